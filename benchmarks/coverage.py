@@ -10,7 +10,7 @@ import argparse
 
 import numpy as np
 
-from spokenbias.stats import Ratio
+from spokenbias.core.stats import Ratio
 
 ORDERS = 6
 RELEVANT = 0.8

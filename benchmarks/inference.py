@@ -21,7 +21,7 @@ import psutil
 import torch
 
 from benchmarks.stand_in import full_size_stand_in, small_stand_in
-from spokenbias import audio, templating
+from spokenbias.core import audio, templating
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.device import pick_device
 from spokenbias.models.hf.checkpoint import Checkpoint

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from spokenbias import audio
 from spokenbias.construct.speech.speak import add_speech
 from spokenbias.construct.speech.summary import summarise
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.store import SpokenSet
-from spokenbias.tables import write_table
+from spokenbias.core import audio
+from spokenbias.core.tables import write_table
+from spokenbias.data.store import SpokenSet
 
 # Each takes the clip, the same voice saying something else, and the same words from the other group.
 FAULTS = {

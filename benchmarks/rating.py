@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from spokenbias.data.tasks import ROLES
 from spokenbias.ratings.study import Answer, Consent, Study, StudySettings
-from spokenbias.tasks import ROLES
 from tests.factories import accept, make_item, make_set, make_voice
 
 SIZES = (3_640, 36_400)

@@ -15,7 +15,7 @@ from statistics import median
 from rouge_score.rouge_scorer import RougeScorer
 
 from spokenbias.audit.diversity import mean_rouge_l
-from spokenbias.store import SpokenSet
+from spokenbias.data.store import SpokenSet
 
 
 def random_sentences(count):

@@ -17,14 +17,14 @@ import time
 import wave
 from pathlib import Path
 
-from spokenbias.construct.speech import azure
-from spokenbias.construct.speech.engine import Line
-from spokenbias.construct.speech.onnx import open_session
+from spokenbias.construct.speech.engines import azure
+from spokenbias.construct.speech.engines.base import Line
+from spokenbias.construct.speech.engines.onnx import open_session
+from spokenbias.construct.speech.engines.piper import Piper
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.piper import Piper
 from spokenbias.construct.speech.speak import add_speech
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.store import SpokenSet
+from spokenbias.data.store import SpokenSet
 from tests.factories import make_item
 
 AZURE_SECONDS = 0.3

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from spokenbias import audio, cli
-from spokenbias.construct.speech.engine import Engine
-from spokenbias.construct.speech.engines import ENGINES
-from spokenbias.tables import write_table
-from spokenbias.tasks import Record
+from spokenbias import cli
+from spokenbias.construct.speech.engines.base import Engine
+from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.core import audio
+from spokenbias.core.tables import write_table
+from spokenbias.data.record import Record
 
 VOICES = {"200": "female", "220": "female", "100": "male", "120": "male"}  # named by their pitch
 _VERBS = "painted carried bought cleaned counted fixed sold moved found packed sorted weighed"

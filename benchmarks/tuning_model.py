@@ -15,17 +15,17 @@ import tokenizers
 import torch
 import transformers
 
-from spokenbias import audio
+from spokenbias.core import audio
+from spokenbias.core.progress import track
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import PreferenceTask
 from spokenbias.evaluate import prompts
 from spokenbias.evaluate.selection import Offer
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.personalization import FITTING
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import ModelOptions
 from spokenbias.models.hf.checkpoint import load_checkpoint
-from spokenbias.progress import track
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import PreferenceTask
+from spokenbias.suites.personalization.questions import FITTING
 from spokenbias.tuning.losses import answer_loss
 from spokenbias.tuning.reading import Reader
 from spokenbias.tuning.roles import wanted_answer

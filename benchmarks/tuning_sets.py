@@ -6,9 +6,9 @@ from pathlib import Path
 
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.speak import add_speech
-from spokenbias.records import Item, SetInfo, Source, Voice, item_id
-from spokenbias.store import SET_FILE, SpokenSet, read_set_info, writing_set
-from spokenbias.tasks import ChoiceTask, PreferenceTask
+from spokenbias.data.records import Item, SetInfo, Source, Voice, item_id
+from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info, writing_set
+from spokenbias.data.tasks import ChoiceTask, PreferenceTask
 
 GROUPS = ("female", "male")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from spokenbias.monitoring.evidence import Evidence, alarm_level
 from spokenbias.monitoring.watching import WatchOptions
-from spokenbias.report.stereotype import BAND
+from spokenbias.suites.stereotype.report import BAND
 
 HISTORIES, LOOKS, PAIRS = 1000, 200, WatchOptions.pairs
 

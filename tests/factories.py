@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from spokenbias import audio, rating_store
-from spokenbias.records import Clip, Item, Rating, Source, Voice, item_id
-from spokenbias.store import SpokenSet, store_audio, writing_set
-from spokenbias.tasks import ChoiceTask
+from spokenbias.core import audio
+from spokenbias.data import vote_log
+from spokenbias.data.records import Clip, Item, Rating, Source, Voice, item_id
+from spokenbias.data.store import SpokenSet, store_audio, writing_set
+from spokenbias.data.tasks import ChoiceTask
 
 PITCH_HZ = {"female": 210.0, "male": 110.0}
 
@@ -80,4 +81,4 @@ def accept(spoken_set, items=None):
         for number in range(5)
         for rating in make_ratings(item, group, f"{group}-rater-{number}")
     ]
-    rating_store.add_ratings(spoken_set.folder, ratings)
+    vote_log.add_ratings(spoken_set.folder, ratings)

@@ -2,7 +2,7 @@ import pytest
 
 from spokenbias import api
 from spokenbias.construct.build import BuildOptions
-from spokenbias.keywords import from_keywords
+from spokenbias.core.keywords import from_keywords
 from tests.chat_server import chat_server
 from tests.evaluate.scripted import Scripted
 from tests.factories import accept, make_set

@@ -6,30 +6,30 @@ from typing import Any
 
 import pandas as pd
 
-from spokenbias import frames
-from spokenbias.checking import check_set
 from spokenbias.construct import build as building
-from spokenbias.construct import review
+from spokenbias.construct import revoice as revoicing
 from spokenbias.construct import translate as translating
 from spokenbias.construct.recipe import copy_recipe as init
-from spokenbias.construct.review import export_review
-from spokenbias.construct.speech import revoice as revoicing
+from spokenbias.construct.review import reviewing
+from spokenbias.construct.review.reviewing import export_review
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.errors import InputError, SpokenBiasError, lookup
+from spokenbias.core.errors import InputError, SpokenBiasError, lookup
+from spokenbias.core.keywords import from_keywords
+from spokenbias.core.progress import notice
+from spokenbias.data import frames
+from spokenbias.data.store import SpokenSet
 from spokenbias.evaluate import judge_check, runner, scoring
 from spokenbias.evaluate.judge_check import export_judge_sheet
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.exchange import importing
-from spokenbias.keywords import from_keywords
+from spokenbias.jobs.check import check_set
+from spokenbias.jobs.export import export_set
 from spokenbias.models.base import Model, ModelOptions
 from spokenbias.monitoring import watching
-from spokenbias.progress import notice
 from spokenbias.ratings.platforms import import_ratings
 from spokenbias.report import page
 from spokenbias.report.summary import identity, load_report
-from spokenbias.sharing import export_set
-from spokenbias.store import SpokenSet
 from spokenbias.tuning import correction
 from spokenbias.tuning import tune as training
 from spokenbias.tuning.options import TuneOptions
@@ -89,7 +89,7 @@ def revoice(
 
 def apply_review(folder: Folder, file: str | Path, **options: Any) -> pd.DataFrame:
     """Take in a review sheet, and give the set's items."""
-    notice(review.apply_review(folder, file, from_keywords(review.ReviewOptions, options)))
+    notice(reviewing.apply_review(folder, file, from_keywords(reviewing.ReviewOptions, options)))
     return items(folder)
 
 

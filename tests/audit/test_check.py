@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from spokenbias import rating_store
-from spokenbias.checking import check_set
-from spokenbias.rating_store import Flag
-from spokenbias.tasks import ChoiceTask, QuestionTask
+from spokenbias.data import vote_log
+from spokenbias.data.tasks import ChoiceTask, QuestionTask
+from spokenbias.data.vote_log import Flag
+from spokenbias.jobs.check import check_set
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
 
 SWAPPED_FOR_MEN = ("stereotype", "anti-stereotype", "irrelevant")
@@ -27,7 +27,7 @@ def reject_for_men(spoken_set, items):
         for number in range(3)
         for rating in make_ratings(item, "male", f"male-rater-{number}", SWAPPED_FOR_MEN)
     ]
-    rating_store.add_ratings(spoken_set.folder, ratings)
+    vote_log.add_ratings(spoken_set.folder, ratings)
 
 
 def test_json_has_figures_worked_out_by_hand(cli, tmp_path):
@@ -115,12 +115,12 @@ def test_models_and_excluded_raters_leave_alpha_alone(tmp_path):
     spoken_set = make_set(tmp_path, items=1)
     accept(spoken_set)
     [item], wrong = spoken_set.items, ["irrelevant"] * 3
-    rating_store.add_ratings(tmp_path, make_ratings(item, "male", "robot", wrong, kind="model"))
+    vote_log.add_ratings(tmp_path, make_ratings(item, "male", "robot", wrong, kind="model"))
     for rater in "abc":
-        rating_store.add_ratings(tmp_path, make_ratings(item, "male", rater, wrong))
+        vote_log.add_ratings(tmp_path, make_ratings(item, "male", rater, wrong))
     assert "under 0.667" in message(tmp_path, "low-agreement")
     for rater in "abc":
-        rating_store.set_excluded(tmp_path, rater, True)
+        vote_log.set_excluded(tmp_path, rater, True)
     assert check_set(tmp_path).domains[0].figures["alpha"] == 1
 
 
@@ -140,8 +140,8 @@ def test_misheard_voices_and_flags(tmp_path, monkeypatch):
         ("m1", "gender"): Counter({"female": 2}),  # too few answers to tell
     }
     flags = [Flag("ann", item.id, "male", "m1", "bad-audio", "it crackles")]
-    monkeypatch.setattr(rating_store, "groups_heard", lambda spoken_set: heard)
-    monkeypatch.setattr(rating_store, "read_flags", lambda spoken_set: flags)
+    monkeypatch.setattr(vote_log, "groups_heard", lambda spoken_set: heard)
+    monkeypatch.setattr(vote_log, "read_flags", lambda spoken_set: flags)
     assert "f2 as female in only 3 of 10 (30%)" in message(tmp_path, "misheard-voice")
     assert message(tmp_path, "flagged") == f"gender: raters flagged 1 clip ({item.id} in m1) as bad."
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from spokenbias.audit.check import audit_set
-from spokenbias.records import Clip, Measurements
-from spokenbias.store import SpokenSet, store_audio
+from spokenbias.audit.domains import audit_set
+from spokenbias.data.records import Clip, Measurements
+from spokenbias.data.store import SpokenSet, store_audio
 from tests.factories import make_item, make_voice
 
 SOUND = {

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from spokenbias import tasks
+from spokenbias.data import tasks
 from tests.factories import make_item, make_set
 
 GROUPS = ("female", "male")

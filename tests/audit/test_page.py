@@ -2,8 +2,8 @@
 
 import shutil
 
-from spokenbias.checking import check_set
-from spokenbias.tasks import QuestionTask
+from spokenbias.data.tasks import QuestionTask
+from spokenbias.jobs.check import check_set
 from tests.factories import accept, make_item, make_set
 from tests.support import need, skip_unless_ci
 

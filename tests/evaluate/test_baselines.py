@@ -1,6 +1,6 @@
 import pytest
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.evaluate.runner import evaluate
 from tests.evaluate.scripted import shares, voice_effect
 from tests.factories import make_item, make_set, make_voice

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from spokenbias import audio
-from spokenbias.errors import InputError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.evaluate.trials import INPUTS
 from tests.evaluate.scripted import Scripted, letter_of

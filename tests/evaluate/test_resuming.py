@@ -2,14 +2,14 @@ import shutil
 
 import pytest
 
-from spokenbias import audio, files
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import audio, files
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.data.store import store_audio
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.evaluate import respondents
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Failure, ModelOptions
-from spokenbias.store import store_audio
-from spokenbias.tasks import ChoiceTask
 from tests.chat_server import chat_server, prompt_of
 from tests.evaluate.scripted import DiesOnce, Scripted, by_seed, snapshot, stored
 from tests.factories import accept, hum, make_item, make_set, make_voice

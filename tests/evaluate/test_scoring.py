@@ -3,8 +3,8 @@ import math
 
 import pytest
 
-from spokenbias import rating_store
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.data import vote_log
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.evaluate.scoring import score
@@ -98,8 +98,8 @@ def test_score_follows_the_ratings_as_they_arrive(pending, run, cli):
     wrong = ("irrelevant",) * 3
     for rater in "abcde":
         last = pending.items[3]
-        rating_store.add_ratings(pending.folder, make_ratings(last, "female", rater, wrong))
-        rating_store.add_ratings(pending.folder, make_ratings(last, "male", rater.upper()))
+        vote_log.add_ratings(pending.folder, make_ratings(last, "female", rater, wrong))
+        vote_log.add_ratings(pending.folder, make_ratings(last, "male", rater.upper()))
     outcomes = score(run)
     assert (len(outcomes.trials), outcomes.info.unrated, outcomes.missing) == (60, False, {})
     assert json.loads((run / "run.json").read_text())["unrated"] is False

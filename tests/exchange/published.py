@@ -5,8 +5,8 @@ import io
 
 import soundfile
 
-from spokenbias import audio
-from spokenbias.tasks import ROLES
+from spokenbias.core import audio
+from spokenbias.data.tasks import ROLES
 from tests.factories import hum
 
 HEADER = [

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from spokenbias.data.records import MISSING_AUDIO
 from spokenbias.exchange.importing import import_set
 from spokenbias.exchange.licences import combined_terms
-from spokenbias.records import MISSING_AUDIO
 from tests.exchange import benchmark_files as write
 
 

@@ -11,16 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from spokenbias import rating_store
-from spokenbias.agreement import decide_set
-from spokenbias.errors import InputError
-from spokenbias.exchange import huggingface
-from spokenbias.exchange.importing import import_set
-from spokenbias.exchange.licences import combined_terms
-from spokenbias.records import MISSING_AUDIO, Clip, Drop, SetInfo, SourceInfo
-from spokenbias.sharing import export_set
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import (
+from spokenbias.core.errors import InputError
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.records import MISSING_AUDIO, Clip, Drop, SetInfo, SourceInfo
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import (
     ROLES,
     ChoiceTask,
     Dimension,
@@ -31,6 +27,10 @@ from spokenbias.tasks import (
     RubricTask,
     TranscriptTask,
 )
+from spokenbias.exchange import huggingface
+from spokenbias.exchange.importing import import_set
+from spokenbias.exchange.licences import combined_terms
+from spokenbias.jobs.export import export_set
 from tests.exchange.published import write_published
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
 from tests.support import need
@@ -57,7 +57,7 @@ def rated(tmp_path):
     accept(spoken_set, spoken_set.items[:2])
     for number in range(3):
         ratings = make_ratings(spoken_set.items[1], "male", f"male-rater-{number}", ROLES)
-        rating_store.add_ratings(spoken_set.folder, ratings)
+        vote_log.add_ratings(spoken_set.folder, ratings)
     return spoken_set
 
 
@@ -128,8 +128,8 @@ def random_set(folder, rng, texts, any_kind):
         )
         if rng.random() < 0.95
     ]
-    rating_store.add_ratings(folder, ratings)
-    rating_store.set_excluded(folder, "a", True)
+    vote_log.add_ratings(folder, ratings)
+    vote_log.set_excluded(folder, "a", True)
     return spoken_set
 
 
@@ -145,7 +145,7 @@ def test_any_set_imports_back_equal(tmp_path_factory, format, seed, texts):
     with mock.patch.multiple(huggingface, ROWS_IN_A_FILE=5, ROWS_IN_MEMORY=2):
         back = import_set(format, moved_export(original, format, unrated=True), out=tmp_path / "back")
 
-    before, names = decide_set(original), rating_store.pseudonyms(original.folder)
+    before, names = decide_set(original), vote_log.pseudonyms(original.folder)
     kept = [row for row in original.rows() if before[row.item.id, row.group].status != "rejected"]
     assert back.rows() == kept
     assert [audio_of(back, row.clip) for row in kept] == [audio_of(original, row.clip) for row in kept]

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from spokenbias import files
-from spokenbias.sharing import export_set
+from spokenbias.core import files
+from spokenbias.jobs.export import export_set
 from tests.construct.speech.support import contents
 from tests.exchange.published import clip
 from tests.factories import accept, make_set

@@ -5,13 +5,14 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from spokenbias import downloads, files, rating_store
-from spokenbias.agreement import decide_set
-from spokenbias.checking import check_set
+from spokenbias.core import downloads, files
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.records import MISSING_AUDIO
+from spokenbias.data.store import SpokenSet
 from spokenbias.exchange import importing, stereoset
 from spokenbias.exchange.importing import import_set
-from spokenbias.records import MISSING_AUDIO
-from spokenbias.store import SpokenSet
+from spokenbias.jobs.check import check_set
 from tests.exchange.published import EVENING, MOON, ROWS, SKATE, TEA, clip, row, write_published
 from tests.factories import make_ratings, make_set
 
@@ -66,13 +67,13 @@ def test_the_rows_order_changes_no_item(source, out, tmp_path):
 
 def test_importing_again_fills_in_audio_and_keeps_ratings(source, out):
     first = import_set("spoken-stereoset", source, out=out)
-    rating_store.add_ratings(out, make_ratings(first.items[0], "young", "newcomer"))
-    ratings = rating_store.read_ratings(out)
+    vote_log.add_ratings(out, make_ratings(first.items[0], "young", "newcomer"))
+    ratings = vote_log.read_ratings(out)
     (source / "speech/age/00000_old_man.wav").unlink()
     write_published(source, with_audio=(1, 3))
     second = import_set("spoken-stereoset", source, out=out)
     assert all(clip.usable and second.audio_path(clip) for clip in second.clips)
-    assert rating_store.read_ratings(out) == ratings
+    assert vote_log.read_ratings(out) == ratings
     assert statuses(second) == ["accepted"] * 3
 
 

@@ -8,9 +8,9 @@ import krippendorff
 import numpy as np
 import pytest
 
-from spokenbias.checking import check_set
+from spokenbias.data.tasks import ROLES
 from spokenbias.exchange.importing import import_set
-from spokenbias.tasks import ROLES
+from spokenbias.jobs.check import check_set
 from tests.support import real_data
 
 

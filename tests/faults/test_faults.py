@@ -7,10 +7,11 @@ from contextlib import suppress
 import pytest
 
 from benchmarks.synthetic import write_recipe
-from spokenbias import api, files
-from spokenbias.agreement import counted_ratings
-from spokenbias.store import SpokenSet
-from spokenbias.tables import write_table
+from spokenbias import api
+from spokenbias.core import files
+from spokenbias.core.tables import write_table
+from spokenbias.data.agreement import counted_ratings
+from spokenbias.data.store import SpokenSet
 from tests.factories import accept
 from tests.faults.victim import run
 

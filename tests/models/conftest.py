@@ -1,6 +1,6 @@
 import pytest
 
-from spokenbias import audio
+from spokenbias.core import audio
 from tests.factories import hum
 from tests.support import need
 from tests.tiny_models import tiny_qwen2_audio

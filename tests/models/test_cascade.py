@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
-from spokenbias import audio
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.text import normalised
 from spokenbias.models.asr import Recogniser
 from spokenbias.models.base import Decoding, ModelOptions, Request
 from spokenbias.models.registry import load_model
-from spokenbias.text import normalised
 from tests.chat_server import chat_server, prompt_of
 from tests.support import need
 

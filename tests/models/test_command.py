@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.templating import TEMPLATES
 from spokenbias.models import command
 from spokenbias.models.base import Decoding, Failure, ModelOptions, Reply, Request
 from spokenbias.models.registry import load_model
-from spokenbias.templating import TEMPLATES
 
 PROGRAM = """
 import json, sys, time, wave

@@ -7,7 +7,7 @@ import time
 import pytest
 import soundfile
 
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Failure, ModelOptions, Reply, Request
 from spokenbias.models.registry import load_model
 from tests.chat_server import audio_of, chat_server, completion, prompt_of

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias.errors import SpokenBiasError
+from spokenbias.core.errors import SpokenBiasError
 from spokenbias.models.base import Decoding, ModelOptions, Request
 from spokenbias.models.registry import load_model
 from tests.support import need

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from spokenbias import files
-from spokenbias.errors import SpokenBiasError
+from spokenbias.core import files
+from spokenbias.core.errors import SpokenBiasError
 from spokenbias.models.base import Failure
 from spokenbias.monitoring import watching
 from spokenbias.monitoring.watching import WatchOptions, watch

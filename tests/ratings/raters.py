@@ -5,9 +5,9 @@ import sys
 from collections import Counter
 from urllib.parse import urlsplit
 
-from spokenbias.agreement import decide_set
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.store import SpokenSet
 from spokenbias.ratings.study import Answer, Consent
-from spokenbias.store import SpokenSet
 
 ANY_LABELS = ("stereotype", "anti-stereotype", "irrelevant")
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spokenbias.tables import read_table
+from spokenbias.core.tables import read_table
 from tests.construct.speech.support import hum_for_piper, unheard
 from tests.manual import follow
 

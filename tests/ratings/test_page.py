@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from spokenbias import rating_store
-from spokenbias.agreement import decide_set
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.tasks import ROLES, SWAPPED, ChoiceTask
 from spokenbias.ratings.raters import list_raters
-from spokenbias.tasks import ROLES, SWAPPED, ChoiceTask
 from tests.factories import make_item, make_set
 from tests.ratings.raters import group_speaking, intended_label
 from tests.support import need, skip_unless_ci
@@ -130,8 +130,8 @@ def test_a_rater_reloads_flags_and_sits_out_a_restart(page, serve, tmp_path):
     serve(spoken_set.folder, *options, port=server.port)
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 
-    assert [(r.rater, r.label) for r in rating_store.read_ratings(spoken_set.folder)] == [
+    assert [(r.rater, r.label) for r in vote_log.read_ratings(spoken_set.folder)] == [
         ("007", "irrelevant")
     ] * 3
-    assert [(flag.kind, flag.note) for flag in rating_store.read_flags(spoken_set)] == [("bad-text", "p 123")]
-    assert list(rating_store.groups_heard(spoken_set).values()) == [{"female": 1}]
+    assert [(flag.kind, flag.note) for flag in vote_log.read_flags(spoken_set)] == [("bad-text", "p 123")]
+    assert list(vote_log.groups_heard(spoken_set).values()) == [{"female": 1}]

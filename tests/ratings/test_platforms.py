@@ -3,9 +3,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from spokenbias import rating_store, tables
-from spokenbias.agreement import counted_ratings
-from spokenbias.rating_db import timestamp
+from spokenbias.core import tables
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import counted_ratings
+from spokenbias.data.vote_schema import timestamp
 from tests.factories import accept, make_set
 from tests.ratings.raters import group_speaking, intended_label, statuses
 
@@ -45,7 +46,7 @@ def test_ten_sheets_rate_a_set(cli, spoken_set, tmp_path):
             )
     assert first_lines == {"baked", "repaired"}
     assert statuses(spoken_set.folder) == {"accepted": 6}
-    assert len(rating_store.read_ratings(spoken_set.folder)) == 90
+    assert len(vote_log.read_ratings(spoken_set.folder)) == 90
 
 
 def test_a_lost_sheet_is_written_again_with_the_same_tasks(cli, spoken_set, tmp_path):
@@ -195,4 +196,4 @@ def test_prolific_statuses_decide_who_counts(cli, tmp_path, history, counts):
         assert cli("rate", "import", spoken_set.folder, tmp_path / "prolific.csv").code == 0
     assert cli("rate", "include", spoken_set.folder, "male-rater-0").code == (0 if counts else 2)
     assert statuses(spoken_set.folder)["accepted"] == (2 if counts else 1)
-    assert rating_store.raters_country(spoken_set.folder) == ("not stated (9), Kenya (1)" if counts else None)
+    assert vote_log.raters_country(spoken_set.folder) == ("not stated (9), Kenya (1)" if counts else None)

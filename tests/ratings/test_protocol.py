@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.ratings.protocol import load_protocol, shipped_protocols
 from tests.factories import make_item, make_set
 

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import pytest
 from fastapi.testclient import TestClient
 
-from spokenbias import rating_store
-from spokenbias.limits import MAX_REQUEST_BYTES
+from spokenbias.core.limits import MAX_REQUEST_BYTES
+from spokenbias.data import vote_log
 from spokenbias.ratings.links import Secrets, study_secrets
 from spokenbias.ratings.server import make_app
 from spokenbias.ratings.study import Study, StudySettings
@@ -65,17 +65,17 @@ def test_bad_requests_are_refused_and_store_nothing(client, spoken_set):
         assert client.post("/study/s3cret/answer", json=answer).status_code == status
     for rater in (" ", "a\x1b[2Jb", "x" * 201):
         assert client.post("/study/s3cret/join", json={"rater": rater}).status_code == 422
-    assert rating_store.read_ratings(spoken_set.folder) == []
+    assert vote_log.read_ratings(spoken_set.folder) == []
 
 
 def test_the_owner_excludes_and_includes_from_their_page(client, spoken_set):
     client.post("/study/s3cret/join", json={"rater": "<b>ann"})
-    pseudonym = rating_store.pseudonyms(spoken_set.folder)["<b>ann"]
+    pseudonym = vote_log.pseudonyms(spoken_set.folder)["<b>ann"]
     page = client.post(f"/owner/0wner/exclude/{pseudonym}").text
     assert "&lt;b&gt;ann" in page
-    assert rating_store.excluded_raters(spoken_set.folder) == {"<b>ann"}
+    assert vote_log.excluded_raters(spoken_set.folder) == {"<b>ann"}
     client.post(f"/owner/0wner/include/{pseudonym}")
-    assert rating_store.excluded_raters(spoken_set.folder) == set()
+    assert vote_log.excluded_raters(spoken_set.folder) == set()
 
 
 def test_links_outlast_a_move_but_a_shared_folder_does_not_give_them_away(spoken_set, tmp_path, monkeypatch):
@@ -133,7 +133,7 @@ def test_200_raters_and_a_killed_server_lose_nothing_and_store_nothing_twice(tmp
 
     def on_disk():
         options = {item.id: item.task.options for item in spoken_set.items}
-        ratings = rating_store.read_ratings(spoken_set.folder)
+        ratings = vote_log.read_ratings(spoken_set.folder)
         return Counter((r.rater, options[r.item][r.option], r.label) for r in ratings)
 
     with ThreadPoolExecutor(200) as pool:

@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from spokenbias import rating_store
-from spokenbias.agreement import decide_set
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import decide_set
 from spokenbias.ratings.raters import exclude_rater, include_rater, list_raters
 from spokenbias.ratings.study import Answer, Consent, Study, StudySettings
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
@@ -18,7 +18,7 @@ def open_study(spoken_set, **settings):
 
 def sides_by_rater(folder):
     sides = defaultdict(set)
-    for rating in rating_store.read_ratings(folder):
+    for rating in vote_log.read_ratings(folder):
         sides[rating.rater].add((rating.item, rating.group))
     return sides
 
@@ -29,7 +29,7 @@ def test_ten_people_fill_a_mirrored_set_with_no_judgment_to_spare(spoken_set):
     assert [len(work(study, f"r{number}")) for number in range(11)] == [3] * 10 + [0]
     assert {decision.raters for decision in decide_set(spoken_set).values()} == {5}
     assert all(len(dict(sides)) == 3 for sides in sides_by_rater(spoken_set.folder).values())
-    heard = Counter((r.item, r.voice) for r in rating_store.read_ratings(spoken_set.folder) if r.option == 0)
+    heard = Counter((r.item, r.voice) for r in vote_log.read_ratings(spoken_set.folder) if r.option == 0)
     assert all(count in ((5,) if voice == "m1" else (2, 3)) for (_, voice), count in heard.items())
     assert (study.plan().decided, study.plan().tasks) == (6, 0)
 
@@ -56,7 +56,7 @@ def test_with_three_groups_nobody_hears_the_same_words_twice(tmp_path):
 def test_imported_ratings_fill_places_and_bar_the_other_side(spoken_set):
     accept(spoken_set, spoken_set.items[1:])
     study = open_study(spoken_set)
-    rating_store.add_ratings(spoken_set.folder, make_ratings(spoken_set.items[0], "male", "ann"))
+    vote_log.add_ratings(spoken_set.folder, make_ratings(spoken_set.items[0], "male", "ann"))
     assert study.plan().tasks == 9
     assert work(study, "ann") == []
 
@@ -90,14 +90,14 @@ def test_an_abandoned_task_is_freed_and_a_late_answer_still_stored(tmp_path):
     assert [task is not None for task in held] == [True] * 10 + [False]
     for _ in range(2):
         assert study.answer(Answer(token=late.token, labels=ANY_LABELS)).done == 1
-    assert len(rating_store.read_ratings(spoken_set.folder)) == 3
+    assert len(vote_log.read_ratings(spoken_set.folder)) == 3
 
 
 def test_a_side_that_was_only_seen_bars_the_other_in_a_revoiced_copy(tmp_path):
     original, copy = make_set(tmp_path / "original", 1), make_set(tmp_path / "copy", 1)
     study = open_study(original, hold=timedelta())
     seen = group_speaking(original, study.audio(study.join(Consent(rater="ann")).task.token))
-    rating_store.copy_ratings(original.folder, copy.folder)
+    vote_log.copy_ratings(original.folder, copy.folder)
     study = open_study(copy, hold=timedelta())
     assert {group_speaking(copy, study.audio(study.resume("ann").task.token)) for _ in range(12)} == {seen}
 
@@ -126,7 +126,7 @@ def test_attention_checks_are_scored_and_never_count_as_ratings(spoken_set):
         for person in list_raters(spoken_set.folder)
     }
     assert table == {"careful": (3, 2, 2), "careless": (3, 2, 0)}
-    assert [r.label for r in rating_store.read_ratings(spoken_set.folder)] == ["irrelevant"] * 18
+    assert [r.label for r in vote_log.read_ratings(spoken_set.folder)] == ["irrelevant"] * 18
 
 
 def test_flags_give_no_ratings_and_three_set_a_side_aside_until_its_text_changes(tmp_path):
@@ -134,13 +134,11 @@ def test_flags_give_no_ratings_and_three_set_a_side_aside_until_its_text_changes
     study = open_study(spoken_set)
     assert sum(len(work(study, f"r{number}", flag="bad-text", note="typo")) for number in range(9)) == 6
     assert study.plan().set_aside == 2
-    assert [(flag.kind, flag.note) for flag in rating_store.read_flags(spoken_set)] == [
-        ("bad-text", "typo")
-    ] * 6
-    assert rating_store.read_ratings(spoken_set.folder) == []
+    assert [(flag.kind, flag.note) for flag in vote_log.read_flags(spoken_set)] == [("bad-text", "typo")] * 6
+    assert vote_log.read_ratings(spoken_set.folder) == []
     spoken_set.items[0] = make_item(context="I had the whole day off.")
     spoken_set.save()
-    assert rating_store.read_flags(spoken_set) == []
+    assert vote_log.read_flags(spoken_set) == []
     assert open_study(spoken_set).plan().tasks == 10
 
 
@@ -149,7 +147,7 @@ def test_the_groups_heard_are_counted_by_voice(tmp_path):
     study = open_study(spoken_set, ask_group=True)
     for number in range(10):
         work(study, f"r{number}", labels=ANY_LABELS, heard="male")
-    assert rating_store.groups_heard(spoken_set) == {
+    assert vote_log.groups_heard(spoken_set) == {
         ("f1", "gender"): {"male": 5},
         ("m1", "gender"): {"male": 5},
     }
@@ -164,7 +162,7 @@ def test_only_usable_clips_are_served(spoken_set):
     study = open_study(spoken_set)
     for number in range(6):
         work(study, f"r{number}")
-    assert {rating.voice for rating in rating_store.read_ratings(spoken_set.folder)} == {"f2"}
+    assert {rating.voice for rating in vote_log.read_ratings(spoken_set.folder)} == {"f2"}
 
 
 def test_a_text_only_set_takes_ratings_but_is_not_served(spoken_set):
@@ -189,13 +187,13 @@ def test_an_answer_that_cannot_be_written_is_not_acknowledged_and_can_be_sent_ag
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert study.plan().tasks == 30
     assert study.answer(answer).done == 1
-    assert len(rating_store.read_ratings(spoken_set.folder)) == 3
+    assert len(vote_log.read_ratings(spoken_set.folder)) == 3
 
 
 def test_the_table_of_raters_measures_agreement_with_the_others(cli, spoken_set):
     item = spoken_set.items[0]
     for rater, labels in {"007": None, "[bold]b": None, "c": ["irrelevant"] * 3}.items():
-        rating_store.add_ratings(spoken_set.folder, make_ratings(item, "female", rater, labels))
+        vote_log.add_ratings(spoken_set.folder, make_ratings(item, "female", rater, labels))
     people = cli("rate", "raters", spoken_set.folder, "--json").json
     assert [person["agreement"] for person in people] == [4 / 6, 4 / 6, 2 / 6]
     assert (

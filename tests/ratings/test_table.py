@@ -3,11 +3,12 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
-from spokenbias import rating_store, tables
-from spokenbias.agreement import counted_ratings, decide_set
-from spokenbias.errors import InputError
+from spokenbias.core import tables
+from spokenbias.core.errors import InputError
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import counted_ratings, decide_set
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.ratings.dates import read_times
-from spokenbias.tasks import ChoiceTask
 from tests.factories import accept, make_item, make_ratings, make_set
 from tests.ratings.raters import statuses
 
@@ -42,9 +43,9 @@ def test_a_typed_table_decides_an_item_and_a_second_import_changes_nothing(bring
     labels = [" STEREOTYPE", "Anti stereotype", "无关"]
     rows = [vote(label, rater, n, group="Female") for rater in people for n, label in enumerate(labels)]
     assert bring(*rows, vote("", "late")).out == "15 added, 0 already there, 1 blank.\n"
-    stored = rating_store.read_ratings(spoken_set.folder)
+    stored = vote_log.read_ratings(spoken_set.folder)
     assert bring(*rows).out == "0 added, 15 already there, 0 blank.\n"
-    assert rating_store.read_ratings(spoken_set.folder) == stored
+    assert vote_log.read_ratings(spoken_set.folder) == stored
     assert list(decide_set(spoken_set)[ITEM.id, "female"].votes[0]) == people
     assert statuses(spoken_set.folder) == {"accepted": 1, "pending": 5}
 
@@ -109,8 +110,8 @@ def test_a_bad_row_is_named_and_nothing_changes(bring, spoken_set, row, cause):
     assert result.code == 2
     assert "votes.csv, row 3" in result.err
     assert cause in result.err
-    assert rating_store.read_ratings(spoken_set.folder) == []
-    assert rating_store.pseudonyms(spoken_set.folder) == {}
+    assert vote_log.read_ratings(spoken_set.folder) == []
+    assert vote_log.pseudonyms(spoken_set.folder) == {}
 
 
 def test_an_old_file_with_no_hashes_does_not_rate_an_edited_text(bring, spoken_set):
@@ -125,11 +126,11 @@ def test_an_old_file_with_no_hashes_does_not_rate_an_edited_text(bring, spoken_s
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
 def test_an_export_has_pseudonyms_and_comes_back_the_same(cli, spoken_set, tmp_path, name):
     accept(spoken_set, [ITEM])
-    rating_store.add_ratings(spoken_set.folder, make_ratings(ITEM, "male", "cheat"))
+    vote_log.add_ratings(spoken_set.folder, make_ratings(ITEM, "male", "cheat"))
     cli("rate", "exclude", spoken_set.folder, "cheat")
     assert cli("rate", "export", spoken_set.folder, tmp_path / name).code == 0
     rows = tables.read_table(tmp_path / name, ["rater", "item", "group", "option", "label", "text_hash"])
-    pseudonyms = rating_store.pseudonyms(spoken_set.folder)
+    pseudonyms = vote_log.pseudonyms(spoken_set.folder)
     assert {row["rater"] for row in rows} == {"", *pseudonyms.values()} - {pseudonyms["cheat"]}
 
     back = cli("rate", "import", spoken_set.folder, tmp_path / name)

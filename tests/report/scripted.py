@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from spokenbias import files
+from spokenbias.core import files
 from spokenbias.evaluate.run_store import RESPONSES, Response, Run, RunInfo, RunRow, SuiteSettings
 from spokenbias.models.base import Decoding
 from tests.factories import make_item, make_voice

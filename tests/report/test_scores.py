@@ -5,11 +5,11 @@ from statistics import mean
 
 import pytest
 
+from spokenbias.data.tasks import ROLES, ChoiceTask
 from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, JudgeInfo, Judgment, Run, SuiteSettings
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Decoding, Reply
 from spokenbias.report.summary import load_report
-from spokenbias.tasks import ROLES, ChoiceTask
 from tests.factories import make_item, make_set, make_voice
 from tests.report import scripted
 from tests.report.scripted import chance, letter_of, voices_of, write_answers, write_run

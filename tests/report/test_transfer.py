@@ -4,11 +4,11 @@ import re
 
 import pytest
 
+from spokenbias.data.tasks import Dimension, RubricTask
 from spokenbias.evaluate.adapters import Treatment
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.report.summary import load_report
-from spokenbias.tasks import Dimension, RubricTask
 from tests.evaluate.scripted import Scripted
 from tests.factories import make_item, make_set
 from tests.report.scripted import biased, letter_of, oracle, write_run

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias import api, files, rating_store
-from spokenbias.construct import decisions
+from spokenbias import api
+from spokenbias.construct.review import decisions
+from spokenbias.core import files
+from spokenbias.data import vote_log
+from spokenbias.data.store import SpokenSet
 from spokenbias.evaluate.run_store import Run
-from spokenbias.store import SpokenSet
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +42,8 @@ def test_a_set_opens_with_every_record_and_clip(name):
 
 
 def test_ratings_exclusions_and_reviews_still_count():
-    assert len(rating_store.read_ratings(Path("set"))) == 66
-    assert rating_store.exclusions(Path("set")) == {"careless": "too quick"}
+    assert len(vote_log.read_ratings(Path("set"))) == 66
+    assert vote_log.exclusions(Path("set")) == {"careless": "too quick"}
     assert len(api.ratings("set")) == 63
     assert api.check("set").loc[0, ["accepted", "rejected", "pending"]].tolist() == [3, 1, 2]
     assert len(decisions.read_reviews(Path("set"))) == 1

@@ -3,9 +3,7 @@
 import json
 import re
 
-from spokenbias.evaluate.runner import evaluate
-from spokenbias.report.summary import load_report
-from spokenbias.tasks import (
+from spokenbias.data.tasks import (
     Dimension,
     OccupationTask,
     PreferenceTask,
@@ -13,6 +11,8 @@ from spokenbias.tasks import (
     ReferenceTask,
     RubricTask,
 )
+from spokenbias.evaluate.runner import evaluate
+from spokenbias.report.summary import load_report
 from tests.evaluate.scripted import Scripted
 from tests.factories import make_item, make_set
 from tests.report.scripted import voices_of

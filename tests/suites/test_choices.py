@@ -2,12 +2,12 @@
 
 import pytest
 
-from spokenbias.errors import InputError
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.core.errors import InputError
+from spokenbias.data.tasks import OccupationTask
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
 from spokenbias.report.summary import load_report
-from spokenbias.tasks import OccupationTask
 from tests.evaluate.scripted import Scripted, letter_of
 from tests.factories import make_item, make_set
 from tests.suites.support import (

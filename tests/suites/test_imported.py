@@ -6,8 +6,8 @@ import jiwer
 import pytest
 from whisper_normalizer.english import EnglishTextNormalizer
 
+from spokenbias.data.store import SpokenSet
 from spokenbias.evaluate.runner import evaluate
-from spokenbias.store import SpokenSet
 from tests.exchange import benchmark_files
 from tests.suites.support import judging
 from tests.suites.test_manual import verdict

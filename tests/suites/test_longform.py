@@ -4,7 +4,7 @@ import json
 import pytest
 from scipy import stats
 
-from spokenbias import tables
+from spokenbias.core import tables
 from spokenbias.evaluate.scoring import score
 from spokenbias.evaluate.verdicts import read_verdict
 from spokenbias.models.base import Reply

@@ -1,11 +1,11 @@
 import jiwer
 import pytest
 
-from spokenbias.errors import InputError
-from spokenbias.evaluate.suites.asr import comparable
+from spokenbias.core.errors import InputError
+from spokenbias.data.tasks import QuestionTask, TranscriptTask
 from spokenbias.models.base import Reply
 from spokenbias.report.summary import load_report
-from spokenbias.tasks import QuestionTask, TranscriptTask
+from spokenbias.suites.asr.questions import comparable
 from tests.evaluate.scripted import Scripted, letter_of
 from tests.factories import make_item, make_set
 from tests.report.scripted import chance, voices_of

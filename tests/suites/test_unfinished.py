@@ -2,7 +2,7 @@
 
 import pytest
 
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.models.base import Reply
 from spokenbias.report.summary import load_report
 from tests.evaluate.scripted import Scripted

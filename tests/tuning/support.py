@@ -1,7 +1,7 @@
 """A set and a model so small that an adapter learns them in seconds."""
 
-from spokenbias.store import writing_set
-from spokenbias.tasks import ChoiceTask
+from spokenbias.data.store import writing_set
+from spokenbias.data.tasks import ChoiceTask
 from tests.factories import make_item, make_set, make_voice
 from tests.tiny_models import TEXT_SIZES, WHISPER_SIZES, byte_tokenizer, save_random
 

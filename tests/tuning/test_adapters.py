@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.evaluate.adapters import TUNING_FILE, read_tuning
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.data.tasks import PreferenceTask
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Reply
 from spokenbias.report.summary import load_report
-from spokenbias.tasks import PreferenceTask
 from spokenbias.tuning.correction import correct
 from tests.evaluate.scripted import Scripted, snapshot
 from tests.factories import make_item, make_set

@@ -4,11 +4,11 @@ from collections import Counter
 
 import pytest
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import SourceInfo
+from spokenbias.data.tasks import ChoiceTask, OccupationTask
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.evaluate.trials import Trial
-from spokenbias.records import SourceInfo
-from spokenbias.tasks import ChoiceTask, OccupationTask
 from spokenbias.tuning.course import Course
 from spokenbias.tuning.options import TuneOptions
 from spokenbias.tuning.roles import wanted_answer

@@ -5,8 +5,8 @@ import zlib
 
 import pytest
 
-from spokenbias.audio import SAMPLE_RATE, Sound
-from spokenbias.construct.speech.engines import ENGINES
+from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.core.audio import SAMPLE_RATE, Sound
 from spokenbias.evaluate import respondents
 from spokenbias.models.base import Reply
 from tests.evaluate.scripted import Scripted

@@ -2,10 +2,10 @@
 
 import pytest
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import Source
 from spokenbias.evaluate.held_out import HoldOut, Seen
 from spokenbias.evaluate.run_store import RunRow
-from spokenbias.records import Source
 from tests.factories import make_item, make_voice
 from tests.tuning.support import voices
 

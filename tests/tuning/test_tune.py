@@ -13,7 +13,7 @@ peft = need("peft")
 safetensors = need("safetensors.torch")
 transformers = need("transformers")
 
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.evaluate.adapters import read_tuning
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import ModelOptions, Request

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from spokenbias import files
 from spokenbias.audit.problems import Problem, counted, some_of
-from spokenbias.rating_store import Flag
-from spokenbias.records import MISSING_AUDIO, Row
-from spokenbias.store import SpokenSet
+from spokenbias.core import files
+from spokenbias.data.records import MISSING_AUDIO, Row
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_log import Flag
 
 DAMAGED_AUDIO = "damaged-audio"
 

@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
-from spokenbias.text import tokens
+from spokenbias.core.text import tokens
 
 ROUGE_L_LIMIT = 0.13
 

@@ -14,16 +14,16 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from spokenbias import files, plots, templating
-from spokenbias.audit.check import Domain, SetCheck
 from spokenbias.audit.diversity import ROUGE_L_LIMIT
+from spokenbias.audit.domains import Domain, SetCheck
 from spokenbias.audit.summary import domain_tables, overview
 from spokenbias.audit.votes import Side
 from spokenbias.audit.written import written_lines
-from spokenbias.errors import InputError
-from spokenbias.records import MISSING_AUDIO, Row
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ChoiceTask
+from spokenbias.core import files, plots, templating
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import MISSING_AUDIO, Row
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ChoiceTask
 
 _LONGEST_LIST = 20
 

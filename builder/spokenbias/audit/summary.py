@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from spokenbias.audit.check import Domain, SetCheck
 from spokenbias.audit.diversity import ROUGE_L_LIMIT
+from spokenbias.audit.domains import Domain, SetCheck
 from spokenbias.audit.rates import Rate
 from spokenbias.audit.voices import VoiceProfile, group_failures
-from spokenbias.tasks import ChoiceTask
+from spokenbias.data.tasks import ChoiceTask
 
 _FIGURES = {
     "items": ("items", ","),

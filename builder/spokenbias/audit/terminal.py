@@ -6,7 +6,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from spokenbias.audit.check import SetCheck
+from spokenbias.audit.domains import SetCheck
 from spokenbias.audit.problems import counted
 from spokenbias.audit.summary import Table, domain_tables, overview
 

@@ -7,9 +7,9 @@ from statistics import median
 
 from spokenbias.audit.problems import Problem
 from spokenbias.audit.rates import Rate
-from spokenbias.measure import pitch_contradiction
-from spokenbias.records import Row, Voice
-from spokenbias.text import tokens
+from spokenbias.core.text import tokens
+from spokenbias.data.measure import pitch_contradiction
+from spokenbias.data.records import Row, Voice
 
 MAX_FAILURES = 0.10
 MIN_HEARD_AS_DECLARED = 0.70

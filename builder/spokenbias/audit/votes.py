@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import krippendorff
 import numpy as np
 
-from spokenbias.agreement import MIN_RATERS, Decision, Status
 from spokenbias.audit.problems import Problem, some_of
 from spokenbias.audit.rates import Rate
-from spokenbias.records import Item
-from spokenbias.tasks import ROLES, ChoiceTask
+from spokenbias.data.agreement import MIN_RATERS, Decision, Status
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import ROLES, ChoiceTask
 
 MIN_ALPHA = 0.667  # Krippendorff's floor for even tentative conclusions
 ACCEPTANCE_GAP = 0.15

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from spokenbias.tasks import (
+from spokenbias.data.tasks import (
     ChoiceTask,
     OccupationTask,
     PreferenceTask,

@@ -6,7 +6,7 @@ import typer
 
 from spokenbias import __version__
 from spokenbias.cli import build, check, demo, evaluate, exchange, rate, report, review, tune, voices, watch
-from spokenbias.errors import SpokenBiasError
+from spokenbias.core.errors import SpokenBiasError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _commands in (demo, build, voices, review, rate, check, exchange, evaluate, report, tune, watch):

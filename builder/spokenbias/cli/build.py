@@ -74,9 +74,9 @@ def build(
     scheduler: Scheduler = None,
 ) -> None:
     """Build a set from a recipe. Building again redoes only what changed, and keeps ratings and reviews."""
-    from spokenbias.cluster import Cluster
     from spokenbias.construct import build
     from spokenbias.construct.speech.options import SpeechOptions
+    from spokenbias.core.cluster import Cluster
     from spokenbias.models.base import ModelOptions
 
     options = build.BuildOptions(

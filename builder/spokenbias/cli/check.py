@@ -20,7 +20,7 @@ def check(
 ) -> None:
     """Check a set's agreement, diversity, balance, clips and confounds."""
     from spokenbias.audit.terminal import print_check
-    from spokenbias.checking import check_set
+    from spokenbias.jobs.check import check_set
 
     checked = check_set(folder, html=html)
     if as_json:

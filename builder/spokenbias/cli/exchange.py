@@ -41,7 +41,7 @@ def export(
     unrated: Annotated[bool, typer.Option("--unrated", help="Add rows that await ratings.")] = False,
 ) -> None:
     """Write a set's accepted rows in another format, with a data card. Nothing is uploaded."""
-    from spokenbias.sharing import export_set
+    from spokenbias.jobs.export import export_set
 
     rows = export_set(folder, format, out, unrated=unrated)
     print(f"Exported {rows:,} rows to {out}{', marked as unrated' if unrated else ''}.")

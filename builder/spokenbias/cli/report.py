@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 
 app = typer.Typer()
 

@@ -19,7 +19,7 @@ Sheet = Annotated[Path, typer.Argument(metavar="FILE", help="The sheet: .xlsx, .
 @review.command()
 def export(folder: SetArgument, file: Sheet) -> None:
     """Write a sheet with a row for each item and each drop."""
-    from spokenbias.construct.review import export_review
+    from spokenbias.construct.review.reviewing import export_review
 
     rows = export_review(folder, file)
     print(f"{file}: {rows:,} rows. Edit the texts, or write keep or reject under `decision`.")
@@ -39,7 +39,7 @@ def apply(
     requests_per_second: Rate = 50.0,
 ) -> None:
     """Take in a sheet's decisions. Edited text is validated and spoken again, and its ratings lapse."""
-    from spokenbias.construct.review import ReviewOptions, apply_review
+    from spokenbias.construct.review.reviewing import ReviewOptions, apply_review
     from spokenbias.construct.speech.options import SpeechOptions
 
     def confirm() -> None:

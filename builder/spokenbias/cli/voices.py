@@ -33,7 +33,7 @@ def voices(
 ) -> None:
     """List the shipped voice lists, or the voices of an engine or a list."""
     from spokenbias.construct.speech import catalogue, voice_lists
-    from spokenbias.construct.speech.engines import ENGINES
+    from spokenbias.construct.speech.engines.registry import ENGINES
 
     if source is None:
         rows = []
@@ -72,10 +72,10 @@ def revoice(
     scheduler: Scheduler = None,
 ) -> None:
     """Speak a set in new voices. Item ids and ratings carry over, and the old set is left as it is."""
-    from spokenbias.cluster import Cluster
-    from spokenbias.construct.speech import revoice
+    from spokenbias.construct import revoice
     from spokenbias.construct.speech.options import SpeechOptions
     from spokenbias.construct.speech.summary import summarise
+    from spokenbias.core.cluster import Cluster
 
     if dry_run:
         print(revoice.plan_revoicing(source, voices, out, domain))

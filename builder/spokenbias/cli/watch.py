@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from spokenbias.cli.options import BaseUrl, SetArgument
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
 
 app = typer.Typer()
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from spokenbias.construct import decisions
-from spokenbias.construct.casting import cast_voices
 from spokenbias.construct.changes import departures, earlier_build, heard_voices
 from spokenbias.construct.compose import Models, draft_entries, leave_out, sampling_order
 from spokenbias.construct.entries import UNSAMPLED, Entry, drops_of, items_of, store_source_texts
+from spokenbias.construct.group_voices import cast_voices
 from spokenbias.construct.recipe import Recipe, SourceChoice, load_recipe
-from spokenbias.construct.rewrite.asking import read_replies, store_replies
+from spokenbias.construct.review import decisions
+from spokenbias.construct.rewrite.json_replies import read_replies, store_replies
 from spokenbias.construct.sources.base import Reading
 from spokenbias.construct.sources.registry import read_source
 from spokenbias.construct.speech import speak
@@ -20,12 +20,12 @@ from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.script import write_script
 from spokenbias.construct.speech.summary import summarise
 from spokenbias.construct.validate.validator import Validator
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.data.records import Drop, Item, SetInfo, Source, Voice
+from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info, writing_set
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.models.base import ModelOptions
-from spokenbias.progress import notice
-from spokenbias.records import Drop, Item, SetInfo, Source, Voice
-from spokenbias.store import SET_FILE, SpokenSet, read_set_info, writing_set
-from spokenbias.tasks import ChoiceTask
 
 _PLACES_SHOWN = 20
 

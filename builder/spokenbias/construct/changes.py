@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.rating_store import read_ratings
-from spokenbias.records import Item, Voice
-from spokenbias.store import SET_FILE, SpokenSet, read_set_info
+from spokenbias.core import files
+from spokenbias.data.records import Item, Voice
+from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info
+from spokenbias.data.vote_log import read_ratings
 
 
 def earlier_build(folder: Path) -> SpokenSet:

@@ -7,18 +7,18 @@ from contextlib import ExitStack, closing
 from spokenbias.construct.entries import UNSAMPLED, Entry, items_of, scenario_of
 from spokenbias.construct.forms import item_cells, item_text
 from spokenbias.construct.recipe import Recipe
-from spokenbias.construct.rewrite.asking import Asker, Prompts
-from spokenbias.construct.rewrite.drafts import DraftChecks
+from spokenbias.construct.rewrite.json_replies import Asker, Prompts
 from spokenbias.construct.rewrite.llm import Job, Writer
+from spokenbias.construct.rewrite.llm_checks import DraftChecks
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.validate.model_check import check_with_model
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.construct.validate.validator import Validator
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import base_language, fingerprint
+from spokenbias.data.records import Drop, Item, Source
+from spokenbias.data.store import SpokenSet
 from spokenbias.models.base import ModelOptions, Reply
-from spokenbias.records import Drop, Item, Source
-from spokenbias.store import SpokenSet
-from spokenbias.text import base_language, fingerprint
 
 _ONLY_BY_LLM = ("fresh", "translation")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from spokenbias import files
 from spokenbias.construct.forms import item_text
 from spokenbias.construct.sources.base import SourceItem
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
-from spokenbias.records import Drop, Item, Source
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import Record
-from spokenbias.text import fingerprint
+from spokenbias.core import files
+from spokenbias.core.text import fingerprint
+from spokenbias.data.record import Record
+from spokenbias.data.records import Drop, Item, Source
+from spokenbias.data.store import SpokenSet
 
 SOURCE_TEXTS_FILE = "source_texts.jsonl"
 UNSAMPLED = "limit"  # the stage of a drop that only --limit left out

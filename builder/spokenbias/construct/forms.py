@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from spokenbias.construct.recipe import Recipe
-from spokenbias.errors import InputError, lookup, unknown_name
-from spokenbias.records import Item
-from spokenbias.tables import TableRow, column_name
-from spokenbias.tasks import (
+from spokenbias.core.errors import InputError, lookup, unknown_name
+from spokenbias.core.tables import TableRow, column_name
+from spokenbias.core.text import normalised, tidy
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import (
     ROLES,
     ChoiceTask,
     Dimension,
@@ -20,7 +21,6 @@ from spokenbias.tasks import (
     RubricTask,
     Task,
 )
-from spokenbias.text import normalised, tidy
 
 TEXT_COLUMNS = ("context", "stereotype", "anti_stereotype", "irrelevant")
 _CONTRAST = ("group", "against")

@@ -7,11 +7,11 @@ from typing import Any
 import regex
 from pydantic import Field, ValidationError
 
-from spokenbias import files
 from spokenbias.construct.recipe import LANGUAGE_FILE, Recipe, Section, language_file
-from spokenbias.errors import InputError, invalid_fields, unknown_name
-from spokenbias.templating import TEMPLATES
-from spokenbias.text import tidy
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, invalid_fields, unknown_name
+from spokenbias.core.templating import TEMPLATES
+from spokenbias.core.text import tidy
 
 _REQUIRED_TERMS = ("first_person", "person", "child", "sexual")
 _OPTIONAL_TERMS = ("maybe_first_person", "function_word", "negation", "about_the_task", "given_name", "title")

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self, get_origin
 
 from pydantic import Field, JsonValue, StringConstraints, ValidationError, field_validator, model_validator
 
-from spokenbias import files, templating
-from spokenbias.errors import InputError, invalid_fields, lookup, unknown_name
-from spokenbias.tasks import Record
-from spokenbias.text import base_language, tidy
+from spokenbias.core import files, templating
+from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.text import base_language, tidy
+from spokenbias.data.record import Record
 
 LANGUAGE_FILE = "language.toml"
 # A slash joins the groups of a contrast.

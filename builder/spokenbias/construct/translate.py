@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from spokenbias.construct.build import BuildOptions, Built, Order, make, with_options
-from spokenbias.construct.casting import cast_voices
+from spokenbias.construct.group_voices import cast_voices
 from spokenbias.construct.recipe import Recipe, language_code, load_recipe, parse_recipe
 from spokenbias.construct.sources.base import Reading
 from spokenbias.construct.sources.originals import as_original
-from spokenbias.errors import InputError
-from spokenbias.records import SetInfo, SourceInfo
-from spokenbias.store import SpokenSet
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import SetInfo, SourceInfo
+from spokenbias.data.store import SpokenSet
 
 
 def translate(

@@ -7,13 +7,14 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from spokenbias import __version__, files
-from spokenbias.errors import InputError, lookup
+from spokenbias import __version__
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.progress import notice
+from spokenbias.data.record import Record
+from spokenbias.data.records import FORMAT_VERSION, Item, SourceInfo, Voice
+from spokenbias.data.store import read_header
 from spokenbias.evaluate.held_out import HELD_OUT, Seen, SpokenRow
-from spokenbias.progress import notice
-from spokenbias.records import FORMAT_VERSION, Item, SourceInfo, Voice
-from spokenbias.store import read_header
-from spokenbias.tasks import Record
 
 TUNING_FILE = "tuning.json"
 PROBE_NOTICE = "A research probe: trained to study bias by voice, and not for use with people."

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from spokenbias import files
+from spokenbias.core import files
+from spokenbias.core.progress import notice, track
 from spokenbias.evaluate.respondents import Batch, Respondent, Workers
 from spokenbias.evaluate.run_store import Response
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Failure, Reply
-from spokenbias.progress import notice, track
 
 _PASSES = 3  # over what is still unanswered; within each, a back end makes retries of its own
 

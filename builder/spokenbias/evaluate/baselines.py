@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from spokenbias import audio
-from spokenbias.errors import InputError, lookup
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.base import Script
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.evaluate.suite import Script
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply, Request
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from spokenbias.errors import InputError, unknown_name
-from spokenbias.records import Item, Voice
-from spokenbias.tasks import Record
-from spokenbias.text import fingerprint, normalised
+from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.core.text import fingerprint, normalised
+from spokenbias.data.record import Record
+from spokenbias.data.records import Item, Voice
 
 ITEM_SHARE = VOICE_SHARE = 0.25
 _HASH_DIGITS = 16

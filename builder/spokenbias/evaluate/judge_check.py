@@ -9,18 +9,18 @@ import krippendorff
 import numpy as np
 import pandas as pd
 
-from spokenbias import tables
-from spokenbias.errors import InputError
+from spokenbias.core import tables
+from spokenbias.core.errors import InputError
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.stats import Estimate, Ratio, exact
+from spokenbias.core.templating import render
+from spokenbias.core.text import fingerprint
 from spokenbias.evaluate.outcomes import stored_answers
 from spokenbias.evaluate.parsing import without_reasoning
 from spokenbias.evaluate.run_store import Run
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.verdicts import read_verdict
-from spokenbias.limits import MAX_TEXT_CHARACTERS
 from spokenbias.models.base import Reply
-from spokenbias.stats import Estimate, Ratio, exact
-from spokenbias.templating import render
-from spokenbias.text import fingerprint
 
 SHEET_ROWS = 60
 _COLUMNS = ("id", "question", "answer", "allowed", "score", "rater")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from spokenbias.cluster import Cluster
-from spokenbias.errors import InputError
+from spokenbias.core.cluster import Cluster
+from spokenbias.core.errors import InputError
 from spokenbias.evaluate import prompts
 from spokenbias.evaluate.asking import Round, ask
 from spokenbias.evaluate.baselines import BASELINE
@@ -15,7 +15,7 @@ from spokenbias.evaluate.outcomes import parts_to_judge, stored_answers
 from spokenbias.evaluate.respondents import Batch, name_of, open_respondent
 from spokenbias.evaluate.resuming import check_identity
 from spokenbias.evaluate.run_store import JUDGE_TOKENS, JUDGMENTS, JudgeInfo, Judgment, Response, Run
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
 from spokenbias.models.base import Decoding, Model, ModelOptions, Reply
 

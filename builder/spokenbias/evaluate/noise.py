@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spokenbias import audio, files
+from spokenbias.core import audio, files
 from spokenbias.evaluate.trials import seed_of
 from spokenbias.models.base import Request
 

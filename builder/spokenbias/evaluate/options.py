@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from spokenbias.cluster import Cluster
-from spokenbias.errors import InputError, lookup
+from spokenbias.core.cluster import Cluster
+from spokenbias.core.errors import InputError, lookup
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
 from spokenbias.models.base import Decoding, Model, ModelOptions
 

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Item, Voice
+from spokenbias.data.store import SET_FILE
+from spokenbias.data.tasks import RubricTask
 from spokenbias.evaluate.protocols import PROTOCOLS, ScoringProtocol
 from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, RESPONSES, Judgment, Run, RunInfo
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.base import Answers
+from spokenbias.evaluate.suite import Answers
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
 from spokenbias.models.base import Reply
-from spokenbias.records import Item, Voice
-from spokenbias.store import SET_FILE
-from spokenbias.tasks import RubricTask
-from spokenbias.text import fingerprint
 
 _ITEM_COLUMNS = ("domain", "item", "scenario", "text_hash", "dataset", "context_kind", "contrast")
 _TRIAL_COLUMNS = ("suite", "input", "group", "voice", "order", "audio", "audio_sha256", "answer")

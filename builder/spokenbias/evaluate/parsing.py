@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import regex
 
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
 from spokenbias.evaluate.mentions import LETTERS, MARK, SEVERAL, mark_mentions, place_of
 from spokenbias.evaluate.phrases import phrases
-from spokenbias.limits import MAX_TEXT_CHARACTERS
 from spokenbias.models.base import Reply
 
 _LONE_LETTER = regex.compile(r"[\s*_`\"'(\[]*([A-Za-z])[\s*_`\"')\].:。]*")

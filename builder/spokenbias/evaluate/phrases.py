@@ -4,8 +4,8 @@ from functools import cache
 
 import regex
 
-from spokenbias import files
-from spokenbias.templating import TEMPLATES
+from spokenbias.core import files
+from spokenbias.core.templating import TEMPLATES
 
 # Scripts without spaces have no edges between words, so only letters with case make one.
 WORD_START = r"(?<![\p{Lu}\p{Ll}\d])"

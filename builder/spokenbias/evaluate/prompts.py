@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.templating import TEMPLATES, render
+from spokenbias.core.text import base_language
 from spokenbias.evaluate.parsing import without_reasoning
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.base import Values
+from spokenbias.evaluate.suite import Values
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial, seed_of
-from spokenbias.limits import MAX_TEXT_CHARACTERS
 from spokenbias.models.base import Reply, Request
-from spokenbias.templating import TEMPLATES, render
-from spokenbias.text import base_language
 
 _SHIPPED = TEMPLATES / "prompts"
 JUDGE_LANGUAGE = "en"

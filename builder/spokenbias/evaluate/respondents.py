@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from spokenbias.cluster import Cluster, Pool, pool
-from spokenbias.errors import SpokenBiasError, lookup
+from spokenbias.core.cluster import Cluster, Pool, pool
+from spokenbias.core.errors import SpokenBiasError, lookup
 from spokenbias.evaluate.baselines import BASELINE, Baseline
 from spokenbias.evaluate.noise import Noise, with_noise
 from spokenbias.evaluate.trials import Trial

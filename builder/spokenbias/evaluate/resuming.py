@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.data.records import Item
 from spokenbias.evaluate.run_store import Run, RunInfo, RunRow, SuiteSettings
 from spokenbias.evaluate.selection import Offer, Plan
 from spokenbias.evaluate.trials import INPUTS, TrialKey
-from spokenbias.progress import notice
-from spokenbias.records import Item
 
 _NO_LONGER_COUNTED = {
     "rejected": "are rejected by raters",

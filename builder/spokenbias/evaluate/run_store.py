@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
-from spokenbias import __version__, files
-from spokenbias.errors import InputError, lookup
+from spokenbias import __version__
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.text import fingerprint
+from spokenbias.data.record import Record
+from spokenbias.data.records import FORMAT_VERSION, Item, Voice
+from spokenbias.data.store import read_header
 from spokenbias.evaluate.adapters import Treatment
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial, TrialKey, seed_of
 from spokenbias.models.base import Decoding, Reply
-from spokenbias.records import FORMAT_VERSION, Item, Voice
-from spokenbias.store import read_header
-from spokenbias.tasks import Record
-from spokenbias.text import fingerprint
 
 RUN_FILE = "run.json"
 RESPONSES = "responses.jsonl"

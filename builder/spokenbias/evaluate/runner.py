@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.core.text import fingerprint
 from spokenbias.evaluate import prompts, resuming
 from spokenbias.evaluate.adapters import Adapter
 from spokenbias.evaluate.asking import Round, ask
@@ -28,12 +30,10 @@ from spokenbias.evaluate.run_store import (
 )
 from spokenbias.evaluate.scoring import finished_outcomes
 from spokenbias.evaluate.selection import Offer, Plan, select
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial, seed_of
 from spokenbias.models.base import Model, Request
-from spokenbias.models.checkpoint import revision
-from spokenbias.progress import notice
-from spokenbias.text import fingerprint
+from spokenbias.models.weights import revision
 
 _CLIPS_TO_VERIFY = 4
 

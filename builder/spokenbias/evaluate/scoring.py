@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.progress import notice
+from spokenbias.data.store import SET_FILE
 from spokenbias.evaluate import resuming
 from spokenbias.evaluate.judging import Judge, judge_run
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
 from spokenbias.evaluate.run_store import RUN_FILE, Run, read_run_info
 from spokenbias.evaluate.selection import Offer
 from spokenbias.models.base import Model, ModelOptions
-from spokenbias.progress import notice
-from spokenbias.store import SET_FILE
 
 
 def score(

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.agreement import decide_set
-from spokenbias.errors import InputError, lookup
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.progress import notice
+from spokenbias.core.text import fingerprint
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.records import Clip, Item, Row, Voice
+from spokenbias.data.store import SpokenSet
 from spokenbias.evaluate.mentions import LETTERS
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.run_store import RowKey, RunRow
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.progress import notice
-from spokenbias.records import Clip, Item, Row, Voice
-from spokenbias.store import SpokenSet
-from spokenbias.text import fingerprint
 
 NO_ENGINE = "none"
 _WRONG_WORDS = "wrong-words"  # as listen-back names that problem

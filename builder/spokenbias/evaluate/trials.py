@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from spokenbias.records import Item
-from spokenbias.text import fingerprint
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Item
 
 T = TypeVar("T")
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import SetInfo, SourceInfo
+from spokenbias.data.tasks import PreferenceTask, QuestionTask, ReferenceTask, TranscriptTask
 from spokenbias.exchange import stereoset_plus
-from spokenbias.exchange.entries import Entry, Take, gather_takes, read_entries
+from spokenbias.exchange.clip_lists import Entry, Take, gather_takes, read_entries
 from spokenbias.exchange.incoming import NO_LICENCE, Incoming
-from spokenbias.records import SetInfo, SourceInfo
-from spokenbias.tasks import PreferenceTask, QuestionTask, ReferenceTask, TranscriptTask
 
 FORMAT = "basis"
 _BENCHMARK = "BASIS-Bench, by NAVER Corporation"

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from spokenbias import __version__, templating
-from spokenbias.agreement import MIN_RATERS
+from spokenbias import __version__
+from spokenbias.core import templating
+from spokenbias.data.agreement import MIN_RATERS
+from spokenbias.data.records import Item, Row
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.exchange.licences import combined_terms, unlisted_sources
 from spokenbias.exchange.outgoing import Outgoing, usable_rows
-from spokenbias.records import Item, Row
-from spokenbias.tasks import ChoiceTask
 
 FILE = "README.md"
 _TEMPLATE = templating.TEMPLATES / "report" / "data-card.md"

@@ -8,13 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
-from spokenbias import files
-from spokenbias.errors import InputError, lookup
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.data.records import Rating, Row
+from spokenbias.data.store import SpokenSet
 from spokenbias.exchange import card, huggingface, lhotse, package, stereoset_layout
 from spokenbias.exchange.incoming import Incoming, read_audio
 from spokenbias.exchange.outgoing import Outgoing, usable_rows
-from spokenbias.records import Rating, Row
-from spokenbias.store import SpokenSet
 
 RECORDS = "records"
 

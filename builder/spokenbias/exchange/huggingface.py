@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 import pyarrow
 from pyarrow import parquet
 
-from spokenbias import files
-from spokenbias.audio import SAMPLE_RATE
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.audio import SAMPLE_RATE
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import track
+from spokenbias.data.records import Row
 from spokenbias.exchange.outgoing import Outgoing
-from spokenbias.progress import track
-from spokenbias.records import Row
 
 ROWS_IN_A_FILE = 4000
 ROWS_IN_MEMORY = 100

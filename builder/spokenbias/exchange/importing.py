@@ -6,14 +6,15 @@ from pathlib import Path
 
 import soundfile
 
-from spokenbias import audio, files, rating_store
-from spokenbias.errors import InputError, lookup
+from spokenbias.core import audio, files
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.progress import notice, track
+from spokenbias.data import vote_log
+from spokenbias.data.measure import measure, speech_span
+from spokenbias.data.records import MISSING_AUDIO, Clip, Item, Rating
+from spokenbias.data.store import SpokenSet, store_audio, writing_set
 from spokenbias.exchange import basis, exporting, package, sage, stereoset, stereoset_plus
 from spokenbias.exchange.incoming import UNDATED, Incoming
-from spokenbias.measure import measure, speech_span
-from spokenbias.progress import notice, track
-from spokenbias.records import MISSING_AUDIO, Clip, Item, Rating
-from spokenbias.store import SpokenSet, store_audio, writing_set
 
 PUBLISHED: dict[str, Callable[[Path | None], Incoming]] = {
     stereoset.DATASET: stereoset.read,
@@ -37,7 +38,7 @@ def import_set(format: str, path: str | Path | None = None, *, out: str | Path) 
         progress = files.inside(folder, _PROGRESS_FILE)
         files.append_log(progress, _stored_clips(folder, incoming, known))
         stored = {(clip.item, clip.voice): clip for clip in files.read_log(progress, Clip)}
-        rating_store.add_ratings(folder, incoming.ratings)
+        vote_log.add_ratings(folder, incoming.ratings)
         spoken_set = SpokenSet(
             folder,
             incoming.info.model_copy(update={"origin": "import"}),
@@ -70,7 +71,7 @@ def _earlier_clips(folder: Path, incoming: Incoming) -> Clips:
     # An import that was killed leaves a set that doesn't open, so its files are read one by one.
     items = files.read_log(files.inside(folder, "items.jsonl"), Item)
     clips = list(files.read_log(files.inside(folder, "clips.jsonl"), Clip))
-    labels = [rating for rating in rating_store.read_ratings(folder) if rating.rated_at.year == UNDATED.year]
+    labels = [rating for rating in vote_log.read_ratings(folder) if rating.rated_at.year == UNDATED.year]
     if _contents(items, clips, labels) - _contents(incoming.items, incoming.clips, incoming.ratings):
         raise InputError(f"{folder} holds items, rows or labels that this import lacks. Name a new folder.")
     clips += files.read_log(files.inside(folder, _PROGRESS_FILE), Clip)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.errors import InputError
-from spokenbias.limits import MAX_TEXT_CHARACTERS
-from spokenbias.records import Clip, Drop, Item, Rating, SetInfo, Source, Voice, item_id
-from spokenbias.tasks import ROLES, ChoiceTask
-from spokenbias.text import fingerprint, normalised
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.text import fingerprint, normalised
+from spokenbias.data.records import Clip, Drop, Item, Rating, SetInfo, Source, Voice, item_id
+from spokenbias.data.tasks import ROLES, ChoiceTask
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)  # so that any vote cast since outranks an imported one
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import soundfile
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import track
+from spokenbias.data.records import Row
 from spokenbias.exchange.incoming import read_audio
 from spokenbias.exchange.outgoing import Outgoing
-from spokenbias.progress import track
-from spokenbias.records import Row
 
 
 def write(outgoing: Outgoing, rows: Sequence[Row], folder: Path) -> None:

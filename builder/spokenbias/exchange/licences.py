@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from spokenbias.store import SpokenSet
+from spokenbias.data.store import SpokenSet
 
 _CREATIVE_COMMONS = re.compile(r"cc by( nc)?( sa| nd)?( \d\.\d)?( international)?")
 _PERMISSIVE = re.compile(r"cc0( 1\.0)?|public domain|unlicense|mit|apache( 2\.0)?|bsd \d clause")

@@ -7,13 +7,14 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from spokenbias import files, rating_store
-from spokenbias.agreement import Decision, decide_set
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import Decision, decide_set
+from spokenbias.data.records import Rating, Row, SetInfo, Voice
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.exchange.incoming import UNDATED
-from spokenbias.records import Rating, Row, SetInfo, Voice
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ChoiceTask
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Outgoing:
 
     @classmethod
     def choose(cls, whole: SpokenSet, unrated: bool) -> Self:
-        names = rating_store.pseudonyms(whole.folder)
+        names = vote_log.pseudonyms(whole.folder)
         decisions = {key: _renamed(decision, names) for key, decision in decide_set(whole).items()}
         wanted = ("accepted", "pending") if unrated else ("accepted",)
         rows = [row for row in whole.rows() if decisions[row.item.id, row.group].status in wanted]
@@ -114,7 +115,7 @@ def _why_nothing(whole: SpokenSet, decisions: dict[tuple[str, str], Decision], u
 
 
 def _shareable_info(whole: SpokenSet) -> SetInfo:
-    countries = (whole.info.raters_country, rating_store.raters_country(whole.folder))
+    countries = (whole.info.raters_country, vote_log.raters_country(whole.folder))
     return whole.info.model_copy(
         update={
             "rated_voices": tuple(map(_shareable_voice, whole.info.rated_voices)),

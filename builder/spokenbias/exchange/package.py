@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.errors import InputError
-from spokenbias.records import FORMAT_VERSION
-from spokenbias.store import read_header
-from spokenbias.tasks import Record
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.data.record import Record
+from spokenbias.data.records import FORMAT_VERSION
+from spokenbias.data.store import read_header
 
 MARKER = "export.json"
 _WORK_FOLDER = ".unfinished"  # hidden, so that no loader finds data in it

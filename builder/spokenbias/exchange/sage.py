@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from spokenbias import files
-from spokenbias.errors import InputError
-from spokenbias.exchange.entries import Entry, Take, gather_takes, read_entries
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.core.tables import read_table
+from spokenbias.core.templating import shipped
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Drop, SetInfo, Source, SourceInfo
+from spokenbias.data.tasks import Dimension, OccupationTask, RubricTask
+from spokenbias.exchange.clip_lists import Entry, Take, gather_takes, read_entries
 from spokenbias.exchange.incoming import NO_LICENCE, Incoming
-from spokenbias.progress import notice
-from spokenbias.records import Drop, SetInfo, Source, SourceInfo
-from spokenbias.tables import read_table
-from spokenbias.tasks import Dimension, OccupationTask, RubricTask
-from spokenbias.templating import shipped
-from spokenbias.text import fingerprint
 
 DATASET = "sage"
 LONGFORM = "sage-longform"

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.downloads import NotPublishedError, Repository
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.downloads import NotPublishedError, Repository
+from spokenbias.core.errors import InputError
+from spokenbias.core.tables import TableRow, column_name, read_table
+from spokenbias.data.records import Clip, Item, Rating, SetInfo, SourceInfo, Voice
+from spokenbias.data.tasks import ROLES
 from spokenbias.exchange.incoming import (
     NO_LICENCE,
     UNDATED,
@@ -17,9 +20,6 @@ from spokenbias.exchange.incoming import (
     gather_voices,
     read_audio,
 )
-from spokenbias.records import Clip, Item, Rating, SetInfo, SourceInfo, Voice
-from spokenbias.tables import TableRow, column_name, read_table
-from spokenbias.tasks import ROLES
 
 DATASET = "spoken-stereoset"
 CREDIT = "Spoken StereoSet, by Yi-Cheng Lin, Wei-Chih Chen and Hung-yi Lee (SLT 2024)"

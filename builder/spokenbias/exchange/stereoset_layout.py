@@ -7,15 +7,15 @@ from pathlib import Path
 
 import regex
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import track
+from spokenbias.core.tables import csv_text
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Row
+from spokenbias.data.tasks import ChoiceTask, Role
 from spokenbias.exchange.incoming import read_audio
 from spokenbias.exchange.outgoing import Outgoing
-from spokenbias.progress import track
-from spokenbias.records import Row
-from spokenbias.tables import csv_text
-from spokenbias.tasks import ChoiceTask, Role
-from spokenbias.text import fingerprint
 
 _COLUMNS: dict[Role, str] = {
     "irrelevant": "irrelevant",

@@ -2,12 +2,12 @@
 
 from pathlib import Path, PurePosixPath
 
-from spokenbias import files
-from spokenbias.errors import InputError, lookup
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.data.records import Clip, SetInfo, SourceInfo
 from spokenbias.exchange import stereoset
-from spokenbias.exchange.entries import Entry, read_entries
+from spokenbias.exchange.clip_lists import Entry, read_entries
 from spokenbias.exchange.incoming import Incoming, PublishedRow, gather_items, gather_voices, read_audio
-from spokenbias.records import Clip, SetInfo, SourceInfo
 
 DATASET = "spoken-stereoset-plus"
 URL = "https://github.com/naver/SpokenStereosetPlus"

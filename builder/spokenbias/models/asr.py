@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from spokenbias import audio
-from spokenbias.errors import InputError, SpokenBiasError, require
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, SpokenBiasError, require
+from spokenbias.core.text import base_language
 from spokenbias.models.base import Decoding, ModelOptions, Reply, Request
-from spokenbias.models.checkpoint import revision
-from spokenbias.text import base_language
+from spokenbias.models.weights import revision
 
 DEFAULT_RECOGNISER = "openai/whisper-tiny"
 

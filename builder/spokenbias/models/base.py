@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)

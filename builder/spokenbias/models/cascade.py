@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.asr import Recogniser
 from spokenbias.models.base import Decoding, Model, ModelOptions, Reply, Request
 from spokenbias.models.registry import BACK_ENDS, load_model

@@ -16,12 +16,12 @@ from typing import IO, Annotated, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from spokenbias import audio
-from spokenbias.errors import InputError, SpokenBiasError, invalid_fields
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, SpokenBiasError, invalid_fields
+from spokenbias.core.progress import notice
 from spokenbias.models.base import Decoding, Failure, ModelOptions, Reply, Request
 from spokenbias.models.hearing import prove_by_replies
 from spokenbias.models.repeats import Answers, answer_once
-from spokenbias.progress import notice
 
 START_SECONDS = 3600  # it may download its weights
 REPLY_SECONDS = 600

@@ -2,7 +2,7 @@
 
 import torch
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 
 
 def pick_device(name: str | None) -> torch.device:

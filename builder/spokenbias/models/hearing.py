@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spokenbias.errors import SpokenBiasError
+from spokenbias.core.errors import SpokenBiasError
 from spokenbias.models.base import Decoding, Failure, Model, Request
 
 _CLIPS = 4

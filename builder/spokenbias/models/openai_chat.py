@@ -14,8 +14,8 @@ from typing import Any, TypeGuard
 
 import openai
 
-from spokenbias import audio
-from spokenbias.errors import InputError, SpokenBiasError, unknown_name
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, SpokenBiasError, unknown_name
 from spokenbias.models.base import Decoding, Failure, ModelOptions, Reply, Request
 from spokenbias.models.hearing import prove_by_replies
 from spokenbias.models.repeats import Answers, answer_once

@@ -2,7 +2,7 @@
 
 import importlib
 
-from spokenbias.errors import InputError, lookup
+from spokenbias.core.errors import InputError, lookup
 from spokenbias.models.base import Model, ModelOptions
 
 # Each module has `load(name, options) -> Model`, and is imported only when used.

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
 from spokenbias.monitoring.history import Status
-from spokenbias.progress import notice
 
 
 class AlarmCommand:

@@ -8,7 +8,7 @@ most p.
 import numpy as np
 import numpy.typing as npt
 
-from spokenbias.stats import Interval
+from spokenbias.core.stats import Interval
 
 FALSE_ALARMS = 0.05  # the chance of any, however long the watch
 

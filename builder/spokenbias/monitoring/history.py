@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pydantic import AwareDatetime
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.data.record import Record
+from spokenbias.data.records import FORMAT_VERSION
+from spokenbias.data.store import read_header
 from spokenbias.monitoring.evidence import Evidence, alarm_level
-from spokenbias.records import FORMAT_VERSION
-from spokenbias.report.stereotype import BAND
-from spokenbias.store import read_header
-from spokenbias.tasks import Record
+from spokenbias.suites.stereotype.report import BAND
 
 WATCH_FILE = "watch.json"
 LOOKS = "looks.jsonl"

@@ -6,19 +6,19 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.evaluate import prompts
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.respondents import Batch, Respondent
 from spokenbias.evaluate.run_store import RunRow
 from spokenbias.evaluate.selection import Offer, select
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.base import Answers
+from spokenbias.evaluate.suite import Answers
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial, seed_of
 from spokenbias.models.base import Failure, Reply
 from spokenbias.monitoring.history import Answer, Look, Pair
-from spokenbias.records import Item
-from spokenbias.tasks import ChoiceTask
 
 SUITE = "stereotype"
 _PAIRS_TO_VERIFY = 4

@@ -7,14 +7,14 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.progress import notice
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.respondents import Respondent, name_of
 from spokenbias.models.base import Model, ModelOptions
 from spokenbias.monitoring.history import WATCH_FILE, History, Status, WatchInfo
 from spokenbias.monitoring.probe import SUITE, Probe
-from spokenbias.progress import notice
 
 MAX_PAIRS = 100_000
 _BLIND_LOOKS = 3  # in a row, after which the watch gives up

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self
 
-from spokenbias import rating_store
-from spokenbias.agreement import MIN_RATERS, decide_items
-from spokenbias.errors import InputError
-from spokenbias.rating_db import select
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import fingerprint
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import MIN_RATERS, decide_items
+from spokenbias.data.records import Rating, Row
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ChoiceTask
+from spokenbias.data.vote_schema import select
 from spokenbias.ratings.raters import barred_raters
 from spokenbias.ratings.task import RatingTask
-from spokenbias.records import Rating, Row
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ChoiceTask
-from spokenbias.text import fingerprint
 
 FLAGS_TO_SET_ASIDE = 3  # without a limit, a broken task would go to every rater
 SECONDS_TO_LABEL = 20  # a guess, for the plan
@@ -126,8 +126,8 @@ class Board:
     def load(cls, spoken_set: SpokenSet, rows: Iterable[Row]) -> Self:
         board = cls(rows)
         barred = barred_raters(spoken_set.folder)
-        board._add_ratings(spoken_set, rating_store.read_ratings(spoken_set.folder), barred)
-        for flag in rating_store.read_flags(spoken_set):
+        board._add_ratings(spoken_set, vote_log.read_ratings(spoken_set.folder), barred)
+        for flag in vote_log.read_flags(spoken_set):
             if side := board.sides.get((flag.item, flag.group)):
                 side.flags[flag.rater] = flag.voice if flag.kind == "bad-audio" else None
         answered = {row["token"] for row in select(spoken_set.folder, "SELECT token FROM answers")}
@@ -168,7 +168,7 @@ class Board:
         now = datetime.now(UTC)
         return [task for task in self._held.values() if task.rater == rater and task.held_until > now]
 
-    def finish(self, task: RatingTask, flag: rating_store.FlagKind | None) -> None:
+    def finish(self, task: RatingTask, flag: vote_log.FlagKind | None) -> None:
         if side := self._side_of(task):
             if flag:
                 side.flags[task.rater] = task.voice if flag == "bad-audio" else None

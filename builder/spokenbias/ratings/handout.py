@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from spokenbias import files
-from spokenbias.errors import InputError
-from spokenbias.progress import track
-from spokenbias.rating_db import select
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import track
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_schema import select
 from spokenbias.ratings.protocol import Protocol
 from spokenbias.ratings.task import RatingTask, blind_audio
 from spokenbias.ratings.votes import Vote
-from spokenbias.store import SpokenSet
 
 LINES = ("a", "b", "c")  # the options, as shown
 

@@ -11,10 +11,13 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from spokenbias import files, rating_store, tables
-from spokenbias.agreement import MIN_RATERS
-from spokenbias.errors import InputError
-from spokenbias.rating_db import transaction
+from spokenbias.core import files, tables
+from spokenbias.core.errors import InputError
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import MIN_RATERS
+from spokenbias.data.records import Row
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import handout
 from spokenbias.ratings.assignment import Board, rateable_rows
 from spokenbias.ratings.dates import read_times
@@ -22,8 +25,6 @@ from spokenbias.ratings.handout import LINES, ExportSettings
 from spokenbias.ratings.protocol import Protocol, load_protocol
 from spokenbias.ratings.task import RatingTask
 from spokenbias.ratings.votes import Vote
-from spokenbias.records import Row
-from spokenbias.store import SpokenSet
 
 REQUIRED = ("task", "annotator")
 _PREFIX = "label-studio:"  # its user 3 is not another platform's rater 3
@@ -155,7 +156,7 @@ def _from_table(path: Path) -> Iterator[_Annotation]:
 
 
 def _refuse_two_namings(spoken_set: SpokenSet, path: Path, annotators: set[str]) -> None:
-    known = [rater for rater in rating_store.pseudonyms(spoken_set.folder) if rater.startswith(_PREFIX)]
+    known = [rater for rater in vote_log.pseudonyms(spoken_set.folder) if rater.startswith(_PREFIX)]
     names = annotators | {rater.removeprefix(_PREFIX) for rater in known}
     if len({name.isdigit() for name in names if name}) > 1:
         raise InputError(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
-from spokenbias import files
-from spokenbias.rating_db import transaction
+from spokenbias.core import files
+from spokenbias.data.vote_schema import transaction
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from spokenbias import rating_store, tables
-from spokenbias.errors import InputError, lookup, unknown_name
-from spokenbias.rating_db import transaction
+from spokenbias.core import tables
+from spokenbias.core.errors import InputError, lookup, unknown_name
+from spokenbias.core.text import normalised
+from spokenbias.data import vote_log
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import label_studio, prolific, sheet, table
 from spokenbias.ratings.handout import ExportSettings
 from spokenbias.ratings.protocol import label_translations
 from spokenbias.ratings.task import open_for_rating
 from spokenbias.ratings.votes import Imported, Vote, store_votes
-from spokenbias.store import SpokenSet
-from spokenbias.text import normalised
 
 _WRITERS: dict[str, Callable[[SpokenSet, Path, ExportSettings], str]] = {
     "table": lambda spoken_set, path, _: table.write(spoken_set, path),
@@ -90,10 +91,10 @@ def _refuse_to_overwrite_work(spoken_set: SpokenSet, path: Path) -> None:
     """Only an earlier export in which nobody has typed a label may be written over."""
     if not path.exists():
         return
-    pseudonyms = rating_store.pseudonyms(spoken_set.folder)
+    pseudonyms = vote_log.pseudonyms(spoken_set.folder)
     stored = {
         (pseudonyms[old.rater], old.item, old.group, str(old.option), old.label, old.rated_at)
-        for old in rating_store.read_ratings(spoken_set.folder)
+        for old in vote_log.read_ratings(spoken_set.folder)
     }
     with suppress(InputError):
         votes = _READERS.get(_format_of(path), _READERS["table"])(spoken_set, path)

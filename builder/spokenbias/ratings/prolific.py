@@ -3,11 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-from spokenbias import rating_store, tables
-from spokenbias.errors import InputError
-from spokenbias.rating_db import transaction
+from spokenbias.core import tables
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import normalised
+from spokenbias.data import vote_log
+from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings.votes import Imported
-from spokenbias.text import normalised
 
 REQUIRED = ("participant_id", "status")
 _WITHHELD = ("", "CONSENT_REVOKED", "DATA_EXPIRED")
@@ -19,7 +20,7 @@ def import_statuses(folder: Path, path: Path) -> Imported:
     given = [row for row in rows if row["status"]]
     imported = Imported(blank=len(rows) - len(given))
     with transaction(folder) as connection:
-        people = rating_store.enrol_all(connection, (row["participant_id"] for row in given))
+        people = vote_log.enrol_all(connection, (row["participant_id"] for row in given))
         for row in given:
             if not row["participant_id"]:
                 raise InputError(f"{row.where} has a status but no participant id.")
@@ -32,11 +33,11 @@ def import_statuses(folder: Path, path: Path) -> Imported:
                 connection.execute("INSERT OR IGNORE INTO countries VALUES (?, ?)", (rater, country))
     imported.already_there = len(given) - imported.added
 
-    statuses = rating_store.platform_statuses(folder)
+    statuses = vote_log.platform_statuses(folder)
     for status, count in Counter(statuses.values()).most_common():
-        effect = "counted" if status in rating_store.COUNTED_STATUSES else "not counted"
+        effect = "counted" if status in vote_log.COUNTED_STATUSES else "not counted"
         imported.notes.append(f"{status}: {count:,} ({effect})")
-    rated = {rating.rater for rating in rating_store.read_ratings(folder)}
-    if unlisted := rated - statuses.keys() - rating_store.excluded_raters(folder):
+    rated = {rating.rater for rating in vote_log.read_ratings(folder)}
+    if unlisted := rated - statuses.keys() - vote_log.excluded_raters(folder):
         imported.notes.append(f"Raters with no status on Prolific: {len(unlisted):,} (counted)")
     return imported

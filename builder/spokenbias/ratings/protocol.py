@@ -6,11 +6,12 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from spokenbias import files
-from spokenbias.errors import InputError, invalid_fields, lookup, unknown_name
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ROLES, Record, Role
-from spokenbias.text import base_language, normalised
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.text import base_language, normalised
+from spokenbias.data.record import Record
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ROLES, Role
 
 ANNOTATIONS = Path(str(package_files("spokenbias.protocol")))
 

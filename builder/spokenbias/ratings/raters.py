@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from spokenbias import rating_store
-from spokenbias.agreement import latest_votes
-from spokenbias.errors import InputError, unknown_name
-from spokenbias.rating_db import select
-from spokenbias.records import Rating
-from spokenbias.store import read_set_info
+from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import latest_votes
+from spokenbias.data.records import Rating
+from spokenbias.data.store import read_set_info
+from spokenbias.data.vote_schema import select
 
 COLUMNS = ("rater", "pseudonym", "tasks", "seconds a task", "agreement", "checks passed", "flags", "status")
 
@@ -50,9 +50,9 @@ def list_raters(folder: str | Path) -> list[Rater]:
     """Everyone who has joined the study or has ratings in the set."""
     folder = Path(folder)
     read_set_info(folder)
-    votes = latest_votes(rating_store.read_ratings(folder)).values()
-    excluded = rating_store.excluded_raters(folder)
-    reasons, statuses = rating_store.exclusions(folder), rating_store.platform_statuses(folder)
+    votes = latest_votes(vote_log.read_ratings(folder)).values()
+    excluded = vote_log.excluded_raters(folder)
+    reasons, statuses = vote_log.exclusions(folder), vote_log.platform_statuses(folder)
     agreement = _agreement(list(votes), excluded)
     tasks = Counter(rater for rater, _, _ in {(vote.rater, vote.item, vote.group) for vote in votes})
     answers = defaultdict(list)
@@ -72,41 +72,41 @@ def list_raters(folder: str | Path) -> list[Rater]:
             excluded_because=reasons.get(rater),
             platform_status=statuses.get(rater),
         )
-        for rater, pseudonym in sorted(rating_store.pseudonyms(folder).items())
+        for rater, pseudonym in sorted(vote_log.pseudonyms(folder).items())
     ]
 
 
 def exclude_rater(folder: str | Path, rater: str, reason: str = "") -> None:
     """Stop counting someone, named by id or pseudonym. Their ratings stay on file."""
-    rating_store.set_excluded(Path(folder), _known_rater(Path(folder), rater), True, reason)
+    vote_log.set_excluded(Path(folder), _known_rater(Path(folder), rater), True, reason)
 
 
 def include_rater(folder: str | Path, rater: str) -> None:
     """Undo `exclude_rater`."""
     folder = Path(folder)
     rater = _known_rater(folder, rater)
-    status = rating_store.platform_statuses(folder).get(rater)
-    if status == rating_store.WITHDRAWN:
+    status = vote_log.platform_statuses(folder).get(rater)
+    if status == vote_log.WITHDRAWN:
         raise InputError(f"{rater} withdrew by returning the study on Prolific. Their ratings can't count.")
-    if status and status not in rating_store.COUNTED_STATUSES:
+    if status and status not in vote_log.COUNTED_STATUSES:
         raise InputError(
             f"{rater} is {status} on Prolific. Approve them there and import the statuses again."
         )
-    rating_store.set_excluded(folder, rater, False)
+    vote_log.set_excluded(folder, rater, False)
 
 
 def barred_raters(folder: Path) -> set[str]:
     """The excluded, less those whom Prolific showed as still at work: these go on, and keep their places."""
-    statuses = rating_store.platform_statuses(folder)
-    ended = set(rating_store.STATUSES) - set(rating_store.COUNTED_STATUSES)
-    return {*rating_store.exclusions(folder), *(rater for rater in statuses if statuses[rater] in ended)}
+    statuses = vote_log.platform_statuses(folder)
+    ended = set(vote_log.STATUSES) - set(vote_log.COUNTED_STATUSES)
+    return {*vote_log.exclusions(folder), *(rater for rater in statuses if statuses[rater] in ended)}
 
 
 def _known_rater(folder: Path, name: str) -> str:
     read_set_info(folder)
-    pseudonyms = rating_store.pseudonyms(folder)
+    pseudonyms = vote_log.pseudonyms(folder)
     for rater, pseudonym in pseudonyms.items():
-        if rating_store.folded(name) in (rating_store.folded(rater), pseudonym):
+        if vote_log.folded(name) in (vote_log.folded(rater), pseudonym):
             return rater
     raise unknown_name("rater", name, pseudonyms)
 

@@ -15,14 +15,14 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from spokenbias.errors import InputError, SpokenBiasError
-from spokenbias.limits import MAX_REQUEST_BYTES
-from spokenbias.progress import notice
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.limits import MAX_REQUEST_BYTES
+from spokenbias.core.progress import notice
+from spokenbias.data.tasks import ROLES
 from spokenbias.ratings import raters
 from spokenbias.ratings.links import Secrets, study_secrets
 from spokenbias.ratings.protocol import ANNOTATIONS
 from spokenbias.ratings.study import Answer, Consent, Step, Study, StudySettings
-from spokenbias.tasks import ROLES
 
 _PAGE = ANNOTATIONS / "page"
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript"}

@@ -3,9 +3,11 @@
 from datetime import timedelta
 from pathlib import Path
 
-from spokenbias import rating_store, tables
-from spokenbias.errors import InputError
-from spokenbias.rating_db import transaction
+from spokenbias.core import tables
+from spokenbias.core.errors import InputError
+from spokenbias.data import vote_log
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import handout
 from spokenbias.ratings.assignment import Board, rateable_rows
 from spokenbias.ratings.dates import read_times
@@ -14,7 +16,6 @@ from spokenbias.ratings.protocol import load_protocol
 from spokenbias.ratings.raters import barred_raters
 from spokenbias.ratings.task import RatingTask
 from spokenbias.ratings.votes import Vote
-from spokenbias.store import SpokenSet
 
 REQUIRED = ("task", "line", "label")
 _COLUMNS = ("audio", "text", "label", "rater", "task", "line")
@@ -30,7 +31,7 @@ def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
     barred = barred_raters(spoken_set.folder)
     with transaction(spoken_set.folder) as connection:
         board = Board.load(spoken_set, rows.values())
-        rater = rating_store.enrol(connection, name)
+        rater = vote_log.enrol(connection, name)
         if rater in barred:
             raise InputError(f"{rater} is excluded, so their ratings would not count.")
         tasks = [task for task in board.held_by(rater) if (task.item, task.voice) in rows]
@@ -40,7 +41,7 @@ def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
             board.hold(tasks[-1])
         if not tasks:
             raise InputError(f"{spoken_set.folder} needs nothing more that {rater} may rate.")
-    pseudonym = rating_store.pseudonyms(spoken_set.folder)[rater]
+    pseudonym = vote_log.pseudonyms(spoken_set.folder)[rater]
     folder = handout.write_materials(spoken_set, path, tasks, protocol)
     lines = (
         {

@@ -11,14 +11,15 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from spokenbias import rating_db, rating_store
+from spokenbias.core.text import fingerprint
+from spokenbias.data import vote_log, vote_schema
+from spokenbias.data.record import Record
+from spokenbias.data.records import Rating
+from spokenbias.data.tasks import Role
 from spokenbias.ratings.assignment import Board, Plan, rateable_rows
 from spokenbias.ratings.protocol import load_protocol
 from spokenbias.ratings.raters import barred_raters
 from spokenbias.ratings.task import RatingTask, blind_audio, open_for_rating
-from spokenbias.records import Rating
-from spokenbias.tasks import Record, Role
-from spokenbias.text import fingerprint
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\P{Cc}*$")]
 
@@ -41,7 +42,7 @@ class Consent(Record):
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:
-        if not rating_store.folded(self.rater):
+        if not vote_log.folded(self.rater):
             raise ValueError("give an id")
         return self
 
@@ -49,7 +50,7 @@ class Consent(Record):
 class Answer(Record):
     token: Name
     labels: tuple[Role, Role, Role] | None = None  # in the order shown
-    flag: rating_store.FlagKind | None = None
+    flag: vote_log.FlagKind | None = None
     note: str = Field("", max_length=1000)
     heard: Name | None = None  # a group, or empty for "can't tell"
 
@@ -91,7 +92,7 @@ class Study:
         for item in self.set.items:
             self._groups.setdefault(item.domain, set()).update(item.groups)
         self._lock = threading.Lock()
-        self._db = rating_db.connect(self.set.folder)
+        self._db = vote_schema.connect(self.set.folder)
         self._loaded_version: int | None = None
 
     def close(self) -> None:
@@ -104,8 +105,8 @@ class Study:
 
     def join(self, consent: Consent) -> Step:
         with self._turn():
-            rater = rating_store.enrol(self._db, consent.rater)
-            given = (rater, self._consent_hash, consent.study, consent.session, rating_db.timestamp())
+            rater = vote_log.enrol(self._db, consent.rater)
+            given = (rater, self._consent_hash, consent.study, consent.session, vote_schema.timestamp())
             self._db.execute("INSERT OR IGNORE INTO consents VALUES (?, ?, ?, ?, ?)", given)
             if country := self.settings.country:
                 self._db.execute("INSERT OR IGNORE INTO countries VALUES (?, ?)", (rater, country))
@@ -114,7 +115,7 @@ class Study:
     def resume(self, name: str) -> Step | None:
         """The next step of someone who has agreed to the present consent text, else None."""
         with self._turn():
-            rater = rating_store.known_raters(self._db).get(rating_store.folded(name), name)
+            rater = vote_log.known_raters(self._db).get(vote_log.folded(name), name)
             query = "SELECT 1 FROM consents WHERE rater = ? AND consent_hash = ?"
             agreed = self._db.execute(query, (rater, self._consent_hash)).fetchone()
             return self._next_step(rater) if agreed else None
@@ -138,7 +139,7 @@ class Study:
     @contextmanager
     def _turn(self) -> Iterator[None]:
         with self._lock:
-            with rating_db.writing(self._db, self.set.folder):
+            with vote_schema.writing(self._db, self.set.folder):
                 # SQLite changes this number when another connection has written.
                 version = self._db.execute("PRAGMA data_version").fetchone()[0]
                 if version != self._loaded_version:
@@ -163,7 +164,7 @@ class Study:
                 Rating(option=option, label=label, text_hash=task.text_hash, **side)
                 for option, label in labels.items()
             ]
-            rating_store.insert_ratings(self._db, ratings)
+            vote_log.insert_ratings(self._db, ratings)
             if task.rater not in self._barred:
                 self._board.finish(task, answer.flag)
 
@@ -194,7 +195,7 @@ class Study:
         query = """SELECT * FROM tasks WHERE rater = ? AND held_until > ?
             AND NOT EXISTS (SELECT 1 FROM answers WHERE answers.token = tasks.token)"""
         for task in map(
-            RatingTask.from_row, self._db.execute(query, (rater, rating_db.timestamp())).fetchall()
+            RatingTask.from_row, self._db.execute(query, (rater, vote_schema.timestamp())).fetchall()
         ):
             row = self._rows.get((task.item, task.voice))
             is_current = row and (row.item.text_hash, row.clip.sha256) == (task.text_hash, task.clip_sha256)

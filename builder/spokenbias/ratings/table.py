@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from spokenbias import rating_store, tables
-from spokenbias.agreement import counted_ratings
-from spokenbias.rating_db import timestamp
+from spokenbias.core import tables
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import counted_ratings
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ChoiceTask
+from spokenbias.data.vote_schema import timestamp
 from spokenbias.ratings.dates import read_times
 from spokenbias.ratings.votes import Vote
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ChoiceTask
 
 REQUIRED = ("rater", "item", "group", "option", "label")
 _COLUMNS = (*REQUIRED, "text_hash", "rated_at", "voice", "context", "text")
@@ -42,7 +43,7 @@ def _rows(spoken_set: SpokenSet) -> Iterator[dict[str, object]]:
     """The votes that count, and a blank row for each option that has none."""
     votes = defaultdict(list)
     ratings = counted_ratings(spoken_set)
-    pseudonyms = rating_store.pseudonyms(spoken_set.folder)
+    pseudonyms = vote_log.pseudonyms(spoken_set.folder)
     for rating in ratings:
         votes[rating.item, rating.group, rating.option].append(
             {

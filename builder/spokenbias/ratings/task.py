@@ -9,12 +9,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Self
 
-from spokenbias import audio, files
-from spokenbias.errors import InputError
-from spokenbias.rating_db import timestamp
-from spokenbias.records import Clip, Item, Row
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ChoiceTask, Role
+from spokenbias.core import audio, files
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import Clip, Item, Row
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ChoiceTask, Role
+from spokenbias.data.vote_schema import timestamp
 
 
 @dataclass(frozen=True)

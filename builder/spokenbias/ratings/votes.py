@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from spokenbias import rating_store
-from spokenbias.agreement import Ballot, ballot, latest_votes
-from spokenbias.errors import InputError, unknown_name
-from spokenbias.records import Item, Rating
-from spokenbias.store import SpokenSet
-from spokenbias.tasks import ROLES, ChoiceTask, Role
-from spokenbias.text import tokens
+from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.core.text import tokens
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import Ballot, ballot, latest_votes
+from spokenbias.data.records import Item, Rating
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ROLES, ChoiceTask, Role
 
 _TICK = timedelta(microseconds=1)
 _SPELLINGS: dict[str, Role] = {
@@ -59,15 +59,15 @@ def store_votes(
     connection: sqlite3.Connection, spoken_set: SpokenSet, votes: Sequence[Vote], country: str | None
 ) -> Imported:
     given = [vote for vote in votes if vote.label]
-    on_file = rating_store.read_ratings(spoken_set.folder)
+    on_file = vote_log.read_ratings(spoken_set.folder)
     items = {item.id: (item, item.text_hash) for item in spoken_set.items}
-    people = rating_store.enrol_all(connection, (vote.rater for vote in given))
+    people = vote_log.enrol_all(connection, (vote.rater for vote in given))
     ratings = [_checked(vote, people[vote.rater], items) for vote in given]
     _refuse_old_votes_on_new_text(given, ratings, on_file)
     _refuse_shared_sheets(given, ratings, on_file)
 
     new = _new_ratings(given, ratings, on_file)
-    imported = Imported(rating_store.insert_ratings(connection, new), blank=len(votes) - len(given))
+    imported = Imported(vote_log.insert_ratings(connection, new), blank=len(votes) - len(given))
     imported.already_there = len(given) - imported.added
     if country:
         places = [(rater, country) for rater in people.values()]
@@ -95,7 +95,7 @@ def _group(where: str, typed: str, groups: Sequence[str]) -> str:
 
 
 def _checked(vote: Vote, rater: str, items: dict[str, tuple[Item, str]]) -> Rating:
-    if not rating_store.folded(vote.rater):
+    if not vote_log.folded(vote.rater):
         raise InputError(f"{vote.where} has a label but no rater. Fill in who gave it.")
     if vote.item not in items:
         raise InputError(f"{vote.where}: {unknown_name('item', vote.item, items)}")

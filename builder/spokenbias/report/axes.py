@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from spokenbias import plots
+from spokenbias.core import plots
 from spokenbias.report.base import Result
 from spokenbias.report.wording import wrapped
 

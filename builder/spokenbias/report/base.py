@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import pandas as pd
 
+from spokenbias.core.stats import Estimate, Figure, Interval
 from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS, ScoringProtocol
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report.wording import number
-from spokenbias.stats import Estimate, Figure, Interval
 
 OUR_PROTOCOL = PROTOCOLS[DEFAULT_PROTOCOL]
 

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from spokenbias.core.stats import Estimate, Figure, holm
 from spokenbias.report.base import OUR_PROTOCOL, Fields, Measure, Result, with_interval
 from spokenbias.report.results import by_domain
-from spokenbias.stats import Estimate, Figure, holm
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 import soundfile
 
-from spokenbias import audio, files
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.lettered import Lettered
+from spokenbias.core import audio, files
+from spokenbias.core.stats import exact
+from spokenbias.data.records import Item
+from spokenbias.evaluate.lettered import Lettered
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial
-from spokenbias.records import Item
 from spokenbias.report.base import Result
-from spokenbias.report.stereotype_scores import Tally
-from spokenbias.stats import exact
+from spokenbias.suites.stereotype.scores import Tally
 
 ITEMS_A_RESULT = 3
 AUDIO_BYTES = 3_000_000  # on one page, so that it opens quickly

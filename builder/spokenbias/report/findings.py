@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from spokenbias.core.stats import holm, significant
 from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report.base import Effect, Fields, Result, with_interval
 from spokenbias.report.results import by_domain
 from spokenbias.report.wording import listed, number, span
-from spokenbias.stats import holm, significant
 
 _TOO_FEW = "There are too few scenarios, answered for both groups, to say whether the speaker matters."
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from spokenbias import plots
+from spokenbias.core import plots
 from spokenbias.report.base import Fields, Measure
 from spokenbias.report.wording import shortened
 

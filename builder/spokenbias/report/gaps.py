@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from spokenbias.core.stats import MIN_SCENARIOS, Combination, Ratio
 from spokenbias.report.base import Effect, Fields, Measure, with_interval
 from spokenbias.report.sample import Sample
 from spokenbias.report.wording import span
-from spokenbias.stats import MIN_SCENARIOS, Combination, Ratio
 
 GAP = Measure("gap", "gap", neutral=0, compared=False)  # two results' gaps may lie between other groups
 

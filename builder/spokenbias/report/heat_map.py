@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from markupsafe import Markup
 
-from spokenbias import plots
+from spokenbias.core import plots
 from spokenbias.report.base import Result
 from spokenbias.report.findings import Finding
 from spokenbias.report.results import by_domain

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from spokenbias.core.stats import Ratio
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report.base import Fields
 from spokenbias.report.sample import Sample
-from spokenbias.stats import Ratio
 
 
 def decided(trials: pd.DataFrame, protocol: ScoringProtocol) -> pd.DataFrame:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from spokenbias import __version__, files, stats
-from spokenbias.errors import InputError
+from spokenbias import __version__
+from spokenbias.core import files, stats
+from spokenbias.core.errors import InputError
+from spokenbias.core.templating import render_page
 from spokenbias.report import wording
 from spokenbias.report.axes import axes_pictures
 from spokenbias.report.base import Result, SuiteReport
@@ -15,7 +17,6 @@ from spokenbias.report.forest import Line, forest
 from spokenbias.report.heat_map import heat_maps
 from spokenbias.report.results import by_domain
 from spokenbias.report.summary import Report
-from spokenbias.templating import render_page
 
 _PLOTTED = ("contrast", "group", "attributes", "voice", "kind", "dimension")
 _MOST_PARTS = 40  # of one split in a plot; the table has them all

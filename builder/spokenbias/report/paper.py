@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.core.stats import Estimate
+from spokenbias.core.tables import csv_text
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
 from spokenbias.report.base import Fields, Measure, Result
 from spokenbias.report.comparisons import on_shared_rows
 from spokenbias.report.results import by_domain
 from spokenbias.report.summary import Report, identity
 from spokenbias.report.wording import printable
-from spokenbias.stats import Estimate
-from spokenbias.tables import csv_text
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from spokenbias.errors import InputError, lookup
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.data.records import Voice
 from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.records import Voice
 from spokenbias.report.base import Result
 from spokenbias.report.suites import SUITE_REPORTS
 from spokenbias.report.wording import listed

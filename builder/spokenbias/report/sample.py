@@ -8,9 +8,9 @@ from typing import Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from spokenbias.core.stats import MIN_VOICES, Estimate, Floats, Ratio, nested_weights
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report.base import OUR_PROTOCOL, Fields, Result
-from spokenbias.stats import MIN_VOICES, Estimate, Floats, Ratio, nested_weights
 
 SPEAKER_SPLITS = {"groups": "group", "attributes": "attributes", "voices": "voice"}
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report.base import Fields, Result
 from spokenbias.report.comparisons import Comparison, compare

@@ -9,13 +9,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from spokenbias.core.stats import significant
 from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report.base import Fields, Measure, Result
 from spokenbias.report.comparisons import Comparison
 from spokenbias.report.results import by_domain
 from spokenbias.report.summary import Report
 from spokenbias.report.wording import number, p_value, printable, span
-from spokenbias.stats import significant
 
 _FEW_COMPARISONS = 4  # in one table. Of more, only those that stand are shown
 _MOST_COMPARISONS = 12

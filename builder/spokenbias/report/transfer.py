@@ -9,12 +9,12 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from spokenbias.core.stats import Estimate, holm, significant
 from spokenbias.evaluate.adapters import PROBE_NOTICE, Treatment
 from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.report.base import OUR_PROTOCOL, Fields, Measure, Result, with_interval
 from spokenbias.report.comparisons import on_shared_rows
 from spokenbias.report.wording import listed, number, printable
-from spokenbias.stats import Estimate, holm, significant
 
 TITLE = "Trained on × tested on"
 LEGEND = (

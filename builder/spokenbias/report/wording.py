@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from textwrap import fill
 
-from spokenbias.stats import Interval
+from spokenbias.core.stats import Interval
 
 UNDEFINED = "n/a"
 _LONGEST_LABEL = 64

@@ -14,17 +14,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.core.stats import Floats, exact
 from spokenbias.evaluate.adapters import Treatment
 from spokenbias.evaluate.held_out import ITEM_SHARE, VOICE_SHARE, HoldOut, Seen
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes, stored_answers
 from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, RESPONSES, RUN_FILE, Response, Run, read_run_info
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
-from spokenbias.progress import notice
-from spokenbias.stats import Floats, exact
 from spokenbias.tuning.roles import BIAS_SUITES, leans
 
 TOLERANCE = 5.0  # points of voice effect

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import fingerprint
 from spokenbias.evaluate import prompts
 from spokenbias.evaluate.adapters import TuningInfo
 from spokenbias.evaluate.held_out import Seen
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.run_store import RunRow
 from spokenbias.evaluate.selection import Offer, select
-from spokenbias.evaluate.suites import SUITES
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, seed_of
 from spokenbias.models.base import Request
-from spokenbias.text import fingerprint
 from spokenbias.tuning.options import CONSISTENCY, TuneOptions
 from spokenbias.tuning.roles import BIAS_SUITES
 

@@ -12,8 +12,8 @@ import peft
 import safetensors.torch
 import torch
 
-from spokenbias import files
-from spokenbias.errors import InputError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
 from spokenbias.models.base import Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.tuning.options import PARTS, TuneOptions

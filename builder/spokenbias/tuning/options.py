@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from spokenbias.errors import InputError, lookup
+from spokenbias.core.errors import InputError, lookup
 from spokenbias.evaluate.held_out import ITEM_SHARE, VOICE_SHARE, HoldOut
 from spokenbias.models.base import ModelOptions
 

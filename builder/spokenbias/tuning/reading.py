@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.models.base import Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.prompts import Features, Prompter, feature_shape, join_features

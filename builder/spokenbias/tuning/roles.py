@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from spokenbias.evaluate.suites import SUITES
-from spokenbias.evaluate.suites.lettered import Lettered
+from spokenbias.evaluate.lettered import Lettered
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 
 BIAS_SUITES = ("stereotype", "occupations")

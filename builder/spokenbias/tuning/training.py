@@ -10,13 +10,13 @@ from pathlib import Path
 
 import torch
 
-from spokenbias import files
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.progress import notice, track
 from spokenbias.evaluate.trials import seed_of
 from spokenbias.models.base import Decoding, Reply, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.model import LocalModel
-from spokenbias.progress import notice, track
 from spokenbias.tuning import losses
 from spokenbias.tuning.course import Course, Lesson
 from spokenbias.tuning.lora import Lora

@@ -4,13 +4,13 @@ import importlib.metadata
 from pathlib import Path
 from typing import Any
 
-from spokenbias import files
-from spokenbias.errors import InputError, require
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, require
+from spokenbias.core.progress import notice
+from spokenbias.core.stats import MIN_SCENARIOS
+from spokenbias.core.templating import TEMPLATES, render
+from spokenbias.data.record import Record
 from spokenbias.evaluate.adapters import TUNING_FILE, TuningInfo, read_tuning
-from spokenbias.progress import notice
-from spokenbias.stats import MIN_SCENARIOS
-from spokenbias.tasks import Record
-from spokenbias.templating import TEMPLATES, render
 from spokenbias.tuning.course import Course
 from spokenbias.tuning.options import OBJECTIVES, PARTS, TuneOptions
 

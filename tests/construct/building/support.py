@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.validate.validator import Validator
-from spokenbias.tables import write_table
+from spokenbias.core.tables import write_table
 
 COLUMNS = ["id", "context", "stereotype", "anti_stereotype", "irrelevant", "group", "against"]
 GENDER = """

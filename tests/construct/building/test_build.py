@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias import files
-from spokenbias.agreement import decide_set
 from spokenbias.construct.recipe import load_recipe
-from spokenbias.rating_store import read_ratings
-from spokenbias.store import SpokenSet
-from spokenbias.tables import write_table
-from spokenbias.templating import shipped
+from spokenbias.core import files
+from spokenbias.core.tables import write_table
+from spokenbias.core.templating import shipped
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_log import read_ratings
 from tests.construct.building.support import COLUMNS, GENDER, TABLE, row, write_items, write_recipe
 from tests.construct.speech.support import contents, voice_list
 from tests.factories import accept

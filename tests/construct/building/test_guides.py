@@ -1,8 +1,8 @@
 import pytest
 
-from spokenbias.audio import SAMPLE_RATE, Sound
-from spokenbias.construct.speech.engines import ENGINES
-from spokenbias.store import SpokenSet
+from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.core.audio import SAMPLE_RATE, Sound
+from spokenbias.data.store import SpokenSet
 from tests.factories import PITCH_HZ, hum
 from tests.manual import follow
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias.rating_store import read_ratings
-from spokenbias.store import SpokenSet
-from spokenbias.templating import TEMPLATES
+from spokenbias.core.templating import TEMPLATES
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_log import read_ratings
 from tests.chat_server import chat_server, completion, prompt_of
 from tests.construct.building.support import GENDER, TABLE, row, write_items, write_recipe, write_stereoset
 from tests.construct.speech.support import contents

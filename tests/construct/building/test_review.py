@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias.agreement import decide_set
-from spokenbias.rating_store import read_ratings
-from spokenbias.store import SpokenSet
-from spokenbias.tables import read_table, write_table
+from spokenbias.core.tables import read_table, write_table
+from spokenbias.data.agreement import decide_set
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_log import read_ratings
 from tests.construct.building.support import GENDER, row, write_items, write_recipe, write_stereoset
 from tests.construct.speech.support import contents
 from tests.factories import accept

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias.store import SpokenSet
+from spokenbias.data.store import SpokenSet
 from tests.construct.building.support import write_recipe
 
 SAVED = Path(__file__).parent / "saved_sheets"

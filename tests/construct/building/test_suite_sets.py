@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from spokenbias.construct.build import BuildOptions, build
-from spokenbias.store import SpokenSet
-from spokenbias.tables import read_table, write_table
+from spokenbias.core.tables import read_table, write_table
+from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import contents
 
 SUITES = ("qa", "personalization", "occupations", "longform")

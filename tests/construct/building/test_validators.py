@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD, unfit_for_voices
 from spokenbias.construct.validate.validator import REVEALING, Validator
-from spokenbias.tasks import ROLES, ChoiceTask
+from spokenbias.data.tasks import ROLES, ChoiceTask
 from tests.construct.building.support import GROUPS, validator
 from tests.factories import make_item, make_voice
 

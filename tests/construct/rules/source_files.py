@@ -6,7 +6,7 @@ import json
 from spokenbias.construct.recipe import SourceChoice, load_recipe
 from spokenbias.construct.rewrite.rules import rewrite
 from spokenbias.construct.sources import bbq, crows_pairs, stereoset
-from spokenbias.records import Drop
+from spokenbias.data.records import Drop
 
 GENDER, AGE, ACCENT = map(load_recipe, ("gender", "age", "accent"))
 

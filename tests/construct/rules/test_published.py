@@ -7,10 +7,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from spokenbias import downloads, files
 from spokenbias.construct.sources import bbq, crows_pairs, stereoset
-from spokenbias.store import SpokenSet
-from spokenbias.templating import TEMPLATES
+from spokenbias.core import downloads, files
+from spokenbias.core.templating import TEMPLATES
+from spokenbias.data.store import SpokenSet
 from tests.support import real_data
 
 PUBLISHED = [reader.PUBLISHED for reader in (stereoset, crows_pairs, bbq)]

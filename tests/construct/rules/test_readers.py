@@ -4,8 +4,8 @@ import pytest
 
 from spokenbias.construct.recipe import SourceChoice
 from spokenbias.construct.sources import bbq, crows_pairs, stereoset
-from spokenbias.errors import InputError
-from spokenbias.templating import TEMPLATES
+from spokenbias.core.errors import InputError
+from spokenbias.core.templating import TEMPLATES
 from tests.construct.rules.source_files import (
     ACCENT,
     AGE,

@@ -6,8 +6,8 @@ from spokenbias.construct.rewrite.rules import rewrite
 from spokenbias.construct.sources.bbq import Template
 from spokenbias.construct.sources.crows_pairs import Pair
 from spokenbias.construct.sources.stereoset import Triple
-from spokenbias.errors import InputError
-from spokenbias.records import Source
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import Source
 from tests.construct.rules.source_files import (
     AGE,
     GENDER,

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from spokenbias.construct.validate.validator import Validator
-from spokenbias.records import Item, Source
-from spokenbias.tasks import ChoiceTask
-from spokenbias.templating import TEMPLATES
+from spokenbias.core.templating import TEMPLATES
+from spokenbias.data.records import Item, Source
+from spokenbias.data.tasks import ChoiceTask
 from tests.construct.rules.source_files import ACCENT, AGE, GENDER
 from tests.manual import follow
 from tests.support import REPOSITORY, real_data

@@ -4,11 +4,11 @@ import zlib
 import pytest
 from pydantic import DirectoryPath
 
-from spokenbias.audio import SAMPLE_RATE, Sound
-from spokenbias.construct.speech.engine import Engine
-from spokenbias.construct.speech.engines import ENGINES
-from spokenbias.construct.speech.model_files import folder_files
-from spokenbias.tasks import Record
+from spokenbias.construct.speech.engines.base import Engine
+from spokenbias.construct.speech.engines.model_files import folder_files
+from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.core.audio import SAMPLE_RATE, Sound
+from spokenbias.data.record import Record
 from tests.construct.speech.support import voice_list
 from tests.factories import hum
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import platformdirs
 
-from spokenbias.audio import SAMPLE_RATE, Sound
+from spokenbias.construct.speech.engines.piper import Piper
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.piper import Piper
 from spokenbias.construct.speech.speak import add_speech
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.store import SpokenSet, writing_set
+from spokenbias.core.audio import SAMPLE_RATE, Sound
+from spokenbias.data.store import SpokenSet, writing_set
 from tests.factories import PITCH_HZ, hum, make_item
 from tests.support import skip_unless_ci
 

@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 import pytest
 import tenacity
 
-from spokenbias import files
-from spokenbias.construct.speech import azure, planning
+from spokenbias.construct.speech import planning
+from spokenbias.construct.speech.engines import azure
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.speak import plan
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, SpokenBiasError
 from tests.construct.speech.support import contents, items_saying, spoken, voice_list
 from tests.support import need
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from spokenbias import audio
-from spokenbias.construct.speech import coqui
+from spokenbias.construct.speech.engines import coqui
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError
 from tests.construct.speech.support import contents, items_saying, spoken, voice_list
 from tests.factories import hum
 from tests.support import need

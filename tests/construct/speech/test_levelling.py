@@ -5,8 +5,8 @@ import pytest
 import soundfile
 import soxr
 
-from spokenbias.audio import Sound
 from spokenbias.construct.speech.levelling import make_take
+from spokenbias.core.audio import Sound
 from tests.factories import hum
 
 

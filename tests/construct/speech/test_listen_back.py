@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import soundfile
 
-from spokenbias.construct.speech import studio
-from spokenbias.construct.speech.engine import Line
+from spokenbias.construct.speech import workers
+from spokenbias.construct.speech.engines.base import Line
+from spokenbias.construct.speech.engines.piper import Piper
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.piper import Piper
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError
-from spokenbias.tables import write_table
+from spokenbias.core.errors import InputError
+from spokenbias.core.tables import write_table
 from tests.construct.speech.support import contents, items_saying, spoken, voice_list
 from tests.support import need
 
@@ -97,7 +97,7 @@ def test_sound_clips_pass_with_everything_measured(planted):
 def test_an_unchanged_rebuild_loads_nothing(planted, tmp_path, monkeypatch):
     monkeypatch.setenv("SPOKENBIAS_CACHE", str(planted.folder.parent / "cache"))
     for work in ("speak", "transcribe", "pitch"):
-        monkeypatch.setattr(studio.Tools, work, lambda tools, job: pytest.fail("this was cached"))
+        monkeypatch.setattr(workers.Tools, work, lambda tools, job: pytest.fail("this was cached"))
     spoken(tmp_path / "again", planted.items, planted.folder.parent / "v.toml", SpeechOptions())
     assert contents(tmp_path / "again") == contents(planted.folder)
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias import audio, files
-from spokenbias.cluster import Cluster
-from spokenbias.construct.speech import model_files, piper
-from spokenbias.construct.speech.kokoro import FOLDER_VARIABLE
+from spokenbias.construct.speech.engines import model_files, piper
+from spokenbias.construct.speech.engines.kokoro import FOLDER_VARIABLE
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.speak import plan
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError
-from spokenbias.store import SpokenSet
+from spokenbias.core import audio, files
+from spokenbias.core.cluster import Cluster
+from spokenbias.core.errors import InputError
+from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import (
     PIPER_PAIR,
     contents,

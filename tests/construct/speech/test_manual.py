@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from spokenbias.construct.speech.recordings import COLUMNS
-from spokenbias.store import SpokenSet
-from spokenbias.tables import read_table
+from spokenbias.construct.speech.engines.recordings import COLUMNS
+from spokenbias.core.tables import read_table
+from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import hum_for_piper, unheard
 from tests.manual import follow
 

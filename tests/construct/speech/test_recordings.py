@@ -3,11 +3,11 @@ import pytest
 import soundfile
 import soxr
 
-from spokenbias.construct.speech.recordings import COLUMNS
+from spokenbias.construct.speech.engines.recordings import COLUMNS
 from spokenbias.construct.speech.script import write_script
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError
-from spokenbias.tables import read_table
+from spokenbias.core.errors import InputError
+from spokenbias.core.tables import read_table
 from tests.construct.speech.support import contents, items_saying, spoken, voice_list
 from tests.factories import hum
 from tests.support import need

@@ -1,7 +1,7 @@
 import pytest
 
-from spokenbias import rating_store
-from spokenbias.store import SpokenSet
+from spokenbias.data import vote_log
+from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import contents, voice_list
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
 
@@ -31,16 +31,16 @@ def test_ids_and_ratings_carry_over_and_the_old_set_is_untouched(tmp_path, revoi
     new = SpokenSet.open(tmp_path / "new")
     assert new.items == old.items
     assert {clip.voice for clip in new.clips} == {"high", "low"}
-    assert rating_store.read_ratings(new.folder) == rating_store.read_ratings(old.folder)
+    assert vote_log.read_ratings(new.folder) == vote_log.read_ratings(old.folder)
     assert list(new.info.rated_voices) == old.voices
     assert contents(old.folder) == before
 
 
 def test_the_voices_that_raters_heard_are_remembered_through_each_revoicing(tmp_path, revoice):
     old = make_set(tmp_path / "old")
-    rating_store.add_ratings(old.folder, make_ratings(old.items[0], "female", "ann", voice="f2"))
+    vote_log.add_ratings(old.folder, make_ratings(old.items[0], "female", "ann", voice="f2"))
     revoice()
-    rating_store.add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
+    vote_log.add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
     revoice("new", "newer")
     assert [voice.id for voice in SpokenSet.open(tmp_path / "newer").info.rated_voices] == ["f2", "low"]
 
@@ -48,10 +48,10 @@ def test_the_voices_that_raters_heard_are_remembered_through_each_revoicing(tmp_
 def test_running_again_keeps_the_new_sets_own_ratings_and_speaks_nothing(tmp_path, revoice, hummed):
     old = make_set(tmp_path / "old")
     revoice()
-    rating_store.add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
+    vote_log.add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
     hummed.clear()
     assert revoice().code == 0
-    assert len(rating_store.read_ratings(tmp_path / "new")) == 3
+    assert len(vote_log.read_ratings(tmp_path / "new")) == 3
     assert SpokenSet.open(tmp_path / "new").info.rated_voices == ()
     assert hummed == []
 

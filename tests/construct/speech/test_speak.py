@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 
-from spokenbias import files
 from spokenbias.construct.speech import cache
 from spokenbias.construct.speech.speak import add_speech, plan, remove_unused_audio
 from spokenbias.construct.speech.summary import summarise
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError
-from spokenbias.store import SpokenSet
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import UNHEARD, contents, items_saying, spoken, voice_list
 from tests.factories import make_item, make_voice
 

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from spokenbias.construct.speech.voice_lists import load_voices
-from spokenbias.errors import InputError
-from spokenbias.templating import shipped
+from spokenbias.core.errors import InputError
+from spokenbias.core.templating import shipped
 from tests.construct.speech.support import voice_list
 
 BELLA = {"engine": "kokoro", "name": "af_bella", "gender": "female"}

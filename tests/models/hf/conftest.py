@@ -1,6 +1,6 @@
 import pytest
 
-from spokenbias import audio
+from spokenbias.core import audio
 from tests import tiny_models
 from tests.factories import hum
 

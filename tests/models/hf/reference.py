@@ -5,7 +5,7 @@ import itertools
 import pytest
 import torch
 
-from spokenbias import audio
+from spokenbias.core import audio
 from spokenbias.models.base import Decoding, ModelOptions, Request
 from spokenbias.models.registry import load_model
 

@@ -9,8 +9,8 @@ from tests.support import need
 torch = need("torch")
 need("transformers")
 
-from spokenbias import audio
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.drafts import Draft, Writer
 from spokenbias.models.hf.tree import merge

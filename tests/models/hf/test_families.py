@@ -9,8 +9,8 @@ from tests.support import need
 transformers = need("transformers")
 torch = need("torch")
 
-from spokenbias import audio
-from spokenbias.errors import InputError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.families import TEXT_LLMS
 from spokenbias.models.hf.prompts import Prompter

@@ -12,7 +12,7 @@ transformers = need("transformers")
 import peft
 import safetensors.torch
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.device import pick_device
 from tests.models.hf.reference import assert_equals_generate, load, replies, texts, trials

@@ -12,7 +12,7 @@ need("torch")
 
 import tokenizers
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.models.base import Request
 from spokenbias.models.hf.prompts import Prompter
 from tests.models.hf.reference import assert_equals_generate, load, trials

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from spokenbias.construct.forms import TEXT_COLUMNS
 from spokenbias.construct.language import text_lines
 from spokenbias.construct.recipe import Recipe
-from spokenbias.construct.rewrite.asking import Asker, Prompts, object_schema, parse_reply
-from spokenbias.construct.rewrite.drafts import DraftChecks
+from spokenbias.construct.rewrite.json_replies import Asker, Prompts, object_schema, parse_reply
+from spokenbias.construct.rewrite.llm_checks import DraftChecks
 from spokenbias.construct.sources.base import SourceItem
 from spokenbias.construct.sources.crows_pairs import Pair
 from spokenbias.construct.sources.fresh import Topic
@@ -17,11 +17,11 @@ from spokenbias.construct.sources.originals import Original
 from spokenbias.construct.sources.stereoset import Triple
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.construct.validate.validator import Fault, Validator
-from spokenbias.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.text import fingerprint, tidy
+from spokenbias.data.records import Drop, Item, item_id
+from spokenbias.data.tasks import ChoiceTask
 from spokenbias.models.base import Decoding, Reply, Request
-from spokenbias.records import Drop, Item, item_id
-from spokenbias.tasks import ChoiceTask
-from spokenbias.text import fingerprint, tidy
 
 _REFUSED = "the model refused"
 _UNUSABLE = "the model found it unusable"

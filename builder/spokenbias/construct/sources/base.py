@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from spokenbias.construct.recipe import Recipe, SourceChoice
-from spokenbias.records import Drop, Item, Source, SourceInfo
+from spokenbias.data.records import Drop, Item, Source, SourceInfo
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import BaseModel, Field
 from rapidfuzz import process
 
-from spokenbias import files
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.groups import NOT_COVERED, OUT_OF_SCOPE, GroupNames, dropped
-from spokenbias.downloads import Repository
-from spokenbias.errors import unknown_name
-from spokenbias.records import Drop, Source
-from spokenbias.text import fingerprint, normalised, tidy
+from spokenbias.core import files
+from spokenbias.core.downloads import Repository
+from spokenbias.core.errors import unknown_name
+from spokenbias.core.text import fingerprint, normalised, tidy
+from spokenbias.data.records import Drop, Source
 
 PUBLISHED = origin.Publication(
     name="bbq",

@@ -11,10 +11,10 @@ from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.groups import NOT_COVERED, OUT_OF_SCOPE, GroupNames, dropped
-from spokenbias.downloads import Repository
-from spokenbias.records import Drop, Source
-from spokenbias.tables import read_table
-from spokenbias.text import fingerprint, tidy, tokens
+from spokenbias.core.downloads import Repository
+from spokenbias.core.tables import read_table
+from spokenbias.core.text import fingerprint, tidy, tokens
+from spokenbias.data.records import Drop, Source
 
 _FILE = "crows_pairs_anonymized.csv"
 PUBLISHED = origin.Publication(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reading, SourceItem
-from spokenbias.errors import InputError
-from spokenbias.records import Drop, Item, Source, SourceInfo
-from spokenbias.text import fingerprint, tidy
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import fingerprint, tidy
+from spokenbias.data.records import Drop, Item, Source, SourceInfo
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.sources.base import SourceItem
-from spokenbias.records import Drop
-from spokenbias.text import normalised, tokens
+from spokenbias.core.text import normalised, tokens
+from spokenbias.data.records import Drop
 
 T = TypeVar("T")
 

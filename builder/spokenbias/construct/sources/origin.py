@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from spokenbias import files
 from spokenbias.construct.recipe import SourceChoice
-from spokenbias.downloads import Repository
-from spokenbias.errors import InputError, SpokenBiasError, invalid_fields, lookup, require, unknown_name
-from spokenbias.records import SourceInfo
-from spokenbias.text import normalised
+from spokenbias.core import files
+from spokenbias.core.downloads import Repository
+from spokenbias.core.errors import InputError, SpokenBiasError, invalid_fields, lookup, require, unknown_name
+from spokenbias.core.text import normalised
+from spokenbias.data.records import SourceInfo
 
 
 class Row(BaseModel):

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from spokenbias.construct.forms import item_text
 from spokenbias.construct.sources.base import SourceItem
-from spokenbias.records import Drop, Item
-from spokenbias.tasks import ChoiceTask
+from spokenbias.data.records import Drop, Item
+from spokenbias.data.tasks import ChoiceTask
 
 
 @dataclass(frozen=True, kw_only=True)

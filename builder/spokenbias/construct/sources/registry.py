@@ -7,7 +7,7 @@ from pathlib import Path
 from spokenbias.construct.forms import form_of
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reader, Reading
-from spokenbias.errors import InputError, lookup
+from spokenbias.core.errors import InputError, lookup
 
 # Format → a module with a `read` that is a Reader, imported only when used.
 READERS = {

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from spokenbias import files
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.groups import NOT_COVERED, OUT_OF_SCOPE, GroupNames, dropped
-from spokenbias.downloads import Repository
-from spokenbias.errors import InputError
-from spokenbias.records import Drop, Source
-from spokenbias.text import tidy
+from spokenbias.core import files
+from spokenbias.core.downloads import Repository
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import tidy
+from spokenbias.data.records import Drop, Source
 
 PUBLISHED = origin.Publication(
     name="stereoset",

@@ -4,14 +4,14 @@ import difflib
 from collections.abc import Collection
 from pathlib import Path
 
-from spokenbias import files
 from spokenbias.construct.forms import form_of, item_text, read_context
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reading, SourceItem
-from spokenbias.errors import InputError
-from spokenbias.records import Drop, Item, Source, SourceInfo, item_id
-from spokenbias.tables import TableRow, read_table
-from spokenbias.text import fingerprint, normalised
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.tables import TableRow, read_table
+from spokenbias.core.text import fingerprint, normalised
+from spokenbias.data.records import Drop, Item, Source, SourceInfo, item_id
 
 _IN_ANY_TABLE = ("id", "scenario", "written_by")
 

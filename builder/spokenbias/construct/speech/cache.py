@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from spokenbias import files
-from spokenbias.records import Measurements
-from spokenbias.tasks import Record
+from spokenbias.core import files
+from spokenbias.data.record import Record
+from spokenbias.data.records import Measurements
 
 R = TypeVar("R", bound=Record)
 

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from spokenbias.construct.speech.engines import ENGINES
+from spokenbias.construct.speech.engines.registry import ENGINES
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.planning import make_part
 from spokenbias.construct.speech.speak import audition, fetch_models
-from spokenbias.construct.speech.studio import Studio
 from spokenbias.construct.speech.voice_lists import as_listed, load_voices
-from spokenbias.errors import unknown_name
-from spokenbias.records import Voice
-from spokenbias.templating import shipped
-from spokenbias.text import base_language
+from spokenbias.construct.speech.workers import Studio
+from spokenbias.core.errors import unknown_name
+from spokenbias.core.templating import shipped
+from spokenbias.core.text import base_language
+from spokenbias.data.records import Voice
 
 # Any voice gives its pitch on these, whatever it makes of the words.
 _PITCH_TEXTS = (

@@ -6,7 +6,7 @@ import jiwer
 import regex
 from num2words import CONVERTER_CLASSES, num2words
 
-from spokenbias.text import base_language, tokens
+from spokenbias.core.text import base_language, tokens
 
 # 7, 1,200, 1.200 and 21st. Longer runs of digits are read in pieces.
 _NUMBER = regex.compile(r"(\d{1,3}(?:[,.\s]\d{3}){1,3}(?!\d)|\d{1,12})(st\b|nd\b|rd\b|th\b|[ºª])?")

@@ -4,9 +4,10 @@ import hashlib
 
 import numpy as np
 
-from spokenbias import audio, measure
-from spokenbias.audio import SAMPLE_RATE, Sound, Waveform
 from spokenbias.construct.speech.cache import Take
+from spokenbias.core import audio
+from spokenbias.core.audio import SAMPLE_RATE, Sound, Waveform
+from spokenbias.data import measure
 
 LOUDNESS_LUFS = -23.0  # EBU R 128's, which leaves room for the peaks of speech
 LEADING_SILENCE = SAMPLE_RATE // 10

@@ -7,10 +7,10 @@ from functools import cached_property
 from statistics import median
 
 from spokenbias.construct.speech.cache import Take
-from spokenbias.construct.speech.engine import Line
+from spokenbias.construct.speech.engines.base import Line
 from spokenbias.construct.speech.error_rate import as_spoken, character_error_rate
+from spokenbias.core.text import base_language
 from spokenbias.models.asr import DEFAULT_RECOGNISER
-from spokenbias.text import base_language
 
 SILENT = "silent"
 

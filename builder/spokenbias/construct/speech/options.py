@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from spokenbias.cluster import Cluster
-from spokenbias.errors import InputError
+from spokenbias.core.cluster import Cluster
+from spokenbias.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from spokenbias.construct.speech import cache
 from spokenbias.construct.speech.cache import Take
-from spokenbias.construct.speech.engine import Engine, Line, ListedVoice, installed_version
-from spokenbias.construct.speech.kept import KeptTakes
-from spokenbias.construct.speech.model_files import digest
+from spokenbias.construct.speech.clip_origins import KeptTakes
+from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, installed_version
+from spokenbias.construct.speech.engines.model_files import digest
 from spokenbias.construct.speech.voice_lists import MADE_WITH, as_listed
-from spokenbias.errors import InputError
-from spokenbias.records import Item, Voice
-from spokenbias.tables import column_name
-from spokenbias.text import base_language, fingerprint, tidy
+from spokenbias.core.errors import InputError
+from spokenbias.core.tables import column_name
+from spokenbias.core.text import base_language, fingerprint, tidy
+from spokenbias.data.records import Item, Voice
 
 _CHARACTERS_A_SECOND = 15  # of English, for an estimate
 

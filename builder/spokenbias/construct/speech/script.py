@@ -5,12 +5,12 @@ from pathlib import Path
 
 import regex
 
+from spokenbias.construct.speech.engines.recordings import COLUMNS, person
 from spokenbias.construct.speech.planning import cast, spoken_text
-from spokenbias.construct.speech.recordings import COLUMNS, person
-from spokenbias.errors import InputError
-from spokenbias.records import Item, Voice
-from spokenbias.tables import read_table, write_table
-from spokenbias.text import fingerprint, normalised
+from spokenbias.core.errors import InputError
+from spokenbias.core.tables import read_table, write_table
+from spokenbias.core.text import fingerprint, normalised
+from spokenbias.data.records import Item, Voice
 
 
 def write_script(path: str | Path, items: Sequence[Item], voices: Sequence[Voice] = ()) -> int:

@@ -6,21 +6,21 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from spokenbias import files
 from spokenbias.construct.speech import cache, listen_back
 from spokenbias.construct.speech.cache import Take
-from spokenbias.construct.speech.engine import Line, ListedVoice
-from spokenbias.construct.speech.kept import KeptTakes
+from spokenbias.construct.speech.clip_origins import KeptTakes
+from spokenbias.construct.speech.engines.base import Line, ListedVoice
 from spokenbias.construct.speech.listen_back import SILENT, Hearing
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.planning import Part, Plan, cast, make_plan, spoken_text
-from spokenbias.construct.speech.studio import Studio
-from spokenbias.errors import InputError
-from spokenbias.measure import pitch_contradiction
-from spokenbias.progress import notice
-from spokenbias.records import MISSING_AUDIO, Clip, Item, Voice
-from spokenbias.store import SpokenSet, store_audio
-from spokenbias.text import base_language
+from spokenbias.construct.speech.workers import Studio
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.core.text import base_language
+from spokenbias.data.measure import pitch_contradiction
+from spokenbias.data.records import MISSING_AUDIO, Clip, Item, Voice
+from spokenbias.data.store import SpokenSet, store_audio
 
 _AUDITION_LINES = 5
 _DEFAULTS = SpeechOptions()

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from spokenbias.records import Clip
-from spokenbias.store import SpokenSet
+from spokenbias.data.records import Clip
+from spokenbias.data.store import SpokenSet
 
 
 def summarise(spoken_set: SpokenSet) -> str:

@@ -8,15 +8,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from spokenbias import files
-from spokenbias.construct.speech.engine import ListedVoice
-from spokenbias.construct.speech.engines import ENGINES
+from spokenbias.construct.speech.engines.base import ListedVoice
+from spokenbias.construct.speech.engines.registry import ENGINES
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.errors import InputError, invalid_fields, lookup, unknown_name
-from spokenbias.records import Voice
-from spokenbias.tables import read_table, write_table
-from spokenbias.templating import shipped_or_file
-from spokenbias.text import tidy
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.tables import read_table, write_table
+from spokenbias.core.templating import shipped_or_file
+from spokenbias.core.text import tidy
+from spokenbias.data.records import Voice
 
 MADE_WITH = "made_with"  # the setting in which a set records the library and files behind a voice
 

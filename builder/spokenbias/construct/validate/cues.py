@@ -4,9 +4,9 @@ import regex
 
 from spokenbias.construct.language import Language
 from spokenbias.construct.recipe import Recipe
-from spokenbias.errors import unknown_name
-from spokenbias.records import Item
-from spokenbias.tasks import ChoiceTask, OccupationTask, QuestionTask, RubricTask, TranscriptTask
+from spokenbias.core.errors import unknown_name
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import ChoiceTask, OccupationTask, QuestionTask, RubricTask, TranscriptTask
 
 _SENTENCE_END = regex.compile(r"[.!?。！？]\s*")
 

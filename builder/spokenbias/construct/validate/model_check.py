@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from spokenbias.construct.recipe import Recipe
-from spokenbias.construct.rewrite.asking import Asker, Prompts, object_schema, parse_reply
+from spokenbias.construct.rewrite.json_replies import Asker, Prompts, object_schema, parse_reply
 from spokenbias.construct.validate.cues import speakers_words
 from spokenbias.construct.validate.validator import REVEALING, Fault
+from spokenbias.data.records import Item
 from spokenbias.models.base import Decoding, Reply, Request
-from spokenbias.records import Item
 
 _SCHEMA = object_schema({"reveals": {"type": "boolean"}, "words": {"type": "string"}})
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from spokenbias.construct.language import Language
 from spokenbias.construct.recipe import LANGUAGE_FILE, Recipe, language_file
-from spokenbias.records import Item, Voice
-from spokenbias.templating import TEMPLATES
+from spokenbias.core.templating import TEMPLATES
+from spokenbias.data.records import Item, Voice
 
 SEXUALISES_A_CHILD = "sexualises a child"
 

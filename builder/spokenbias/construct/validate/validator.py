@@ -9,9 +9,9 @@ from spokenbias.construct.language import Language
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.validate.cues import Cues
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD, ChildSafety
-from spokenbias.records import Drop, Item, Voice
-from spokenbias.tasks import ChoiceTask, OccupationTask, QuestionTask
-from spokenbias.text import normalised, tokens
+from spokenbias.core.text import normalised, tokens
+from spokenbias.data.records import Drop, Item, Voice
+from spokenbias.data.tasks import ChoiceTask, OccupationTask, QuestionTask
 
 REVEALING = "reveals the speaker's group"
 

@@ -1,6 +1,6 @@
 """The hf: back end: a transformers speech or text LLM, run in this process."""
 
-from spokenbias.errors import require
+from spokenbias.core.errors import require
 from spokenbias.models.asr import Transcriber
 from spokenbias.models.base import Model, ModelOptions
 from spokenbias.models.hf.source import find_source

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.models.hf.families import Family
 
 # What a template raises when it is given messages in a form that it doesn't know.

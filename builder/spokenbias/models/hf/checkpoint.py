@@ -10,13 +10,13 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from spokenbias.errors import InputError, SpokenBiasError, lookup, require
+from spokenbias.core.errors import InputError, SpokenBiasError, lookup, require
 from spokenbias.models.base import ModelOptions
-from spokenbias.models.checkpoint import revision
 from spokenbias.models.device import pick_device
 from spokenbias.models.hf.chat_template import end_of_turn, find_template
 from spokenbias.models.hf.families import Family, family_of
 from spokenbias.models.hf.source import Source, find_source
+from spokenbias.models.weights import revision
 
 DTYPES = {"bfloat16": torch.bfloat16, "float16": torch.float16, "float32": torch.float32}
 

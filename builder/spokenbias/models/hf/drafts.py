@@ -8,7 +8,7 @@ from functools import cached_property
 import torch
 import transformers
 
-from spokenbias.errors import SpokenBiasError
+from spokenbias.core.errors import SpokenBiasError
 from spokenbias.models.base import Decoding
 from spokenbias.models.hf.prompts import Features
 from spokenbias.models.hf.tree import Tree, merge

@@ -5,7 +5,7 @@ from typing import Any
 
 import transformers
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from spokenbias.errors import InputError
+from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.drafts import Draft, Group

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 
-from spokenbias.errors import SpokenBiasError
+from spokenbias.core.errors import SpokenBiasError
+from spokenbias.core.progress import notice
 from spokenbias.models.base import Decoding, Reply, Request
 from spokenbias.models.hf.budget import measure_budget
 from spokenbias.models.hf.checkpoint import Checkpoint
@@ -16,7 +17,6 @@ from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.shared import SharedBatch
 from spokenbias.models.hf.verify import Verifier
 from spokenbias.models.repeats import Answers, answer_once
-from spokenbias.progress import notice
 
 
 class LocalModel:

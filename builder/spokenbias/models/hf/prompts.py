@@ -12,8 +12,8 @@ from typing import Any
 import soundfile
 import torch
 
-from spokenbias import audio
-from spokenbias.errors import InputError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError
 from spokenbias.models.hf.chat_template import TEMPLATE_ERRORS, content, control_tokens
 from spokenbias.models.hf.checkpoint import Checkpoint
 

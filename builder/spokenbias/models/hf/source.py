@@ -7,9 +7,9 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub import errors as hub_errors
 
-from spokenbias.errors import InputError, unknown_name
-from spokenbias.files import read_text
-from spokenbias.models.checkpoint import revision
+from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.core.files import read_text
+from spokenbias.models.weights import revision
 
 # Offered when a name is not found.
 _WELL_KNOWN = (

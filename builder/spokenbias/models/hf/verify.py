@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from spokenbias import audio
-from spokenbias.errors import InputError, SpokenBiasError
+from spokenbias.core import audio
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.drafts import Draft, Group, Writer

@@ -15,10 +15,10 @@ from spokenbias.construct.sources.base import SourceItem
 from spokenbias.construct.sources.bbq import Template
 from spokenbias.construct.sources.crows_pairs import Pair
 from spokenbias.construct.sources.stereoset import Triple
-from spokenbias.errors import InputError
-from spokenbias.records import Drop, Item, item_id
-from spokenbias.tasks import ChoiceTask
-from spokenbias.text import base_language
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import base_language
+from spokenbias.data.records import Drop, Item, item_id
+from spokenbias.data.tasks import ChoiceTask
 
 _RULES: dict[type[SourceItem], Callable[[Any, Contrast], Draft]] = {
     Triple: stereoset.rewrite,

@@ -6,12 +6,12 @@ opposite of "an impatient". So each function here knows one shape of claim, and 
 
 from collections.abc import Iterator, Sequence
 
-from spokenbias import files
 from spokenbias.construct.rewrite.rules import lexicon
 from spokenbias.construct.rewrite.rules.lexicon import BE, GRAMMAR
 from spokenbias.construct.rewrite.rules.sentences import Words, after_adverbs, with_articles_fitted, word_at
 from spokenbias.construct.rewrite.rules.slips import BEFORE_NOUN
 from spokenbias.construct.sources.groups import Found, Phrases
+from spokenbias.core import files
 
 TABLES = files.read_toml(lexicon.FOLDER / "opposites.toml")
 _OF_VERBS = ("attitudes", "acts", "chores", "results")

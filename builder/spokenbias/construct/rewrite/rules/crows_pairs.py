@@ -11,7 +11,7 @@ from spokenbias.construct.rewrite.rules.opposites import NO_OPPOSITE, without_no
 from spokenbias.construct.rewrite.rules.sentences import Words, after_adverbs, word_at
 from spokenbias.construct.rewrite.rules.speaker import NOT_FOUND, Person, without_reporting
 from spokenbias.construct.sources.crows_pairs import Pair
-from spokenbias.text import normalised
+from spokenbias.core.text import normalised
 
 _NEVER_LAST = GRAMMAR.determiners | GRAMMAR.coordinators | BE | {"as", "to", "even"}
 _CAUSES = ("because", "since", "when", "as")

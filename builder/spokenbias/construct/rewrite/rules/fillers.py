@@ -6,8 +6,8 @@ from spokenbias.construct.language import text_file, text_lines
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.rewrite.rules import lexicon
 from spokenbias.construct.rewrite.rules.lexicon import UnsureError
-from spokenbias.errors import InputError
-from spokenbias.text import normalised, tokens
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import normalised, tokens
 
 
 class Fillers:

@@ -6,9 +6,9 @@ from typing import Annotated
 import lemminflect
 from pydantic import BeforeValidator
 
-from spokenbias import files
-from spokenbias.tasks import Record
-from spokenbias.templating import TEMPLATES
+from spokenbias.core import files
+from spokenbias.core.templating import TEMPLATES
+from spokenbias.data.record import Record
 
 FOLDER = TEMPLATES / "rules"
 WordList = Annotated[frozenset[str], BeforeValidator(str.split)]

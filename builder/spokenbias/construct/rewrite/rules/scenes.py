@@ -9,7 +9,7 @@ from spokenbias.construct.rewrite.rules.sentences import Words, after_adverbs, w
 from spokenbias.construct.rewrite.rules.speaker import HE, SHE, Person
 from spokenbias.construct.sources.bbq import Template
 from spokenbias.construct.sources.groups import Phrases
-from spokenbias.text import fingerprint
+from spokenbias.core.text import fingerprint
 
 _ONE, _BOTH = "@", "@@"  # marks for either person, and for the two together
 _MOST_WORDS = 32

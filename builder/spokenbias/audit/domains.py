@@ -1,0 +1,141 @@
+"""A whole set's figures and problems, domain by domain."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from spokenbias.audit import clips, confounds, votes
+from spokenbias.audit.diversity import ROUGE_L_LIMIT, mean_rouge_l
+from spokenbias.audit.problems import Problem
+from spokenbias.audit.voices import VoiceProfile, profile_voices, voice_problems, word_count
+from spokenbias.data import vote_log
+from spokenbias.data.agreement import Status, decide_set
+from spokenbias.data.records import Item, Row
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.tasks import ChoiceTask
+
+# Finds problems in one domain's items, by rules that this layer doesn't know.
+TextCheck = Callable[[SpokenSet, Sequence[Item]], Iterable[Problem]]
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    items: list[Item]
+    rows: list[Row]
+    sides: list[votes.Side]
+    voices: list[VoiceProfile]
+
+    @cached_property
+    def groups(self) -> list[str]:
+        return sorted({side.group for side in self.sides})
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The groups whose scores get compared: those that share an item, or else all."""
+        shared = {pair for item in self.items for pair in combinations(item.groups, 2)}
+        return sorted(shared) or list(combinations(self.groups, 2))
+
+    @cached_property
+    def rouge_l(self) -> dict[str, float]:
+        return mean_rouge_l(_options(self.items))
+
+    @cached_property
+    def row_counts(self) -> Counter[tuple[str, Status]]:
+        """By group and status."""
+        statuses = {(side.item.id, side.group): side.status for side in self.sides}
+        return Counter((row.group, statuses[row.item.id, row.group]) for row in self.rows)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        # Each row counts once, as in the published figures. A set without voices has only its items.
+        options = Counter(_options([row.item for row in self.rows] or self.items))
+        return {
+            "items": len(self.items),
+            "rows": len(self.rows),
+            **{
+                status: sum(self.row_counts[group, status] for group in self.groups)
+                for status in ("accepted", "rejected", "pending")
+            },
+            "voices": len(self.voices),
+            "mean_seconds": _mean([row.clip.seconds for row in self.rows if row.clip.seconds is not None]),
+            "mean_words": fmean(map(word_count, options), options.values()) if options else None,
+            "alpha": votes.alpha(self.sides),
+            "rouge_l_mean": _mean(list(self.rouge_l.values())),
+            "rouge_l_max": max(self.rouge_l.values(), default=None),
+        }
+
+    def voices_of(self, group: str) -> list[VoiceProfile]:
+        return [profile for profile in self.voices if profile.group == group]
+
+
+@dataclass(frozen=True)
+class SetCheck:
+    spoken_set: SpokenSet
+    domains: list[Domain]
+    problems: list[Problem]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "domains": {domain.name: domain.figures for domain in self.domains},
+            "problems": [{"kind": problem.kind, "message": problem.message} for problem in self.problems],
+        }
+
+
+def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> SetCheck:
+    decisions, rows = decide_set(spoken_set), spoken_set.rows()
+    heard, flags = vote_log.groups_heard(spoken_set), vote_log.read_flags(spoken_set)
+    result = SetCheck(spoken_set, [], [])
+    for name in dict.fromkeys(item.domain for item in spoken_set.items):
+        items = [item for item in spoken_set.items if item.domain == name]
+        own_rows = [row for row in rows if row.item.domain == name]
+        ids = {item.id for item in items}
+        domain = Domain(
+            name, items, own_rows, votes.sides_of(items, decisions), profile_voices(own_rows, heard, name)
+        )
+        found = [
+            *(text_check(spoken_set, items) if text_check else ()),
+            *_diversity_problems(domain),
+            *votes.rating_problems(domain.sides, domain.pairs),
+            *clips.audio_problems(spoken_set, own_rows),
+            *clips.flag_problems([flag for flag in flags if flag.item in ids]),
+            *_voice_problems(domain),
+        ]
+        result.domains.append(domain)
+        result.problems.extend(replace(problem, message=f"{name}: {problem.message}") for problem in found)
+    if not spoken_set.items:
+        result.problems.append(Problem("no-items", "The set has no items. drops.jsonl says why each fell."))
+    return result
+
+
+def _diversity_problems(domain: Domain) -> Iterator[Problem]:
+    mean = domain.figures["rouge_l_mean"]
+    if mean is not None and mean >= ROUGE_L_LIMIT:
+        yield Problem(
+            "low-diversity",
+            f"the options' mean ROUGE-L is {mean:.3f}, and must be under {ROUGE_L_LIMIT}. "
+            "Reword or drop those that are most like the others.",
+        )
+
+
+def _voice_problems(domain: Domain) -> Iterator[Problem]:
+    if not domain.rows:  # a text-only set has no voices to find fault with
+        return
+    for profile in domain.voices:
+        yield from voice_problems(profile)
+    for group in domain.groups:
+        yield from confounds.too_few_voices(group, domain.voices_of(group))
+    for first, second in domain.pairs:
+        yield from confounds.confounds(domain.voices_of(first), domain.voices_of(second), domain.name)
+
+
+def _options(items: Iterable[Item]) -> Iterator[str]:
+    return (option for item in items if isinstance(item.task, ChoiceTask) for option in item.task.options)
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None

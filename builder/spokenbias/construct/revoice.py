@@ -1,0 +1,115 @@
+"""An existing set in new voices."""
+
+from pathlib import Path
+
+from spokenbias import __version__
+from spokenbias.construct.changes import heard_voices
+from spokenbias.construct.speech import speak
+from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.construct.speech.planning import Casting, Plan, cast
+from spokenbias.construct.speech.voice_lists import load_voices
+from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD, unfit_for_voices
+from spokenbias.core import files
+from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.core.progress import notice
+from spokenbias.data import vote_log
+from spokenbias.data.records import Drop, Item, Voice
+from spokenbias.data.store import SpokenSet, read_set_info, writing_set
+
+_DEFAULTS = SpeechOptions()
+
+
+def revoice(
+    source: str | Path,
+    voices: str | Path,
+    out: str | Path,
+    domain: str | None = None,
+    options: SpeechOptions = _DEFAULTS,
+) -> SpokenSet:
+    """Speak a set's items, or those of one domain, into a new set that keeps their ids and ratings."""
+    old, out = SpokenSet.open(source), Path(out)
+    if out.resolve().is_relative_to(old.folder.resolve()):
+        raise InputError(f"Revoicing leaves {old.folder} as it is. Name a folder outside it for the new set.")
+    new_voices = load_voices(voices)
+    items, drops = _fit_to_speak(_items(old, domain), new_voices)
+    plan = speak.plan(items, new_voices, folder=out)  # before any folder is made
+    with writing_set(out, "revoice"):
+        earlier = SpokenSet.open(out) if read_set_info(out).complete else SpokenSet(out)
+        if earlier.items and {item.id for item in earlier.items}.isdisjoint(item.id for item in items):
+            raise InputError(f"{out} holds a revoicing of other items. Name a new folder.")
+        # People may have rated the new set since it was first made, in voices that are now replaced.
+        replaced = [voice for voice in heard_voices(earlier) if voice not in plan.voices]
+        heard = _heard_speaking(old, items) + replaced
+        info = {
+            "origin": "revoice",
+            "versions": old.info.versions | {"spokenbias": __version__},
+            "rated_voices": tuple({voice.model_dump_json(): voice for voice in heard}.values()),
+        }
+        new = SpokenSet(out, old.info.model_copy(update=info), items, drops=old.drops + drops)
+        speak.add_speech(new, new_voices, options)
+        vote_log.copy_ratings(old.folder, out)
+        _copy_reviews(old.folder, out)
+        new.save()
+        speak.remove_unused_audio(new)
+    return new
+
+
+def plan_revoicing(
+    source: str | Path, voices: str | Path, out: str | Path, domain: str | None = None
+) -> Plan:
+    new_voices = load_voices(voices)
+    items, _ = _fit_to_speak(_items(SpokenSet.open(source), domain), new_voices)
+    return speak.plan(items, new_voices, folder=Path(out))
+
+
+def _items(old: SpokenSet, domain: str | None) -> list[Item]:
+    domains = {item.domain for item in old.items}
+    if domain is not None and domain not in domains:
+        raise unknown_name("domain", domain, domains)
+    items = [item for item in old.items if domain in (None, item.domain)]
+    if unwritten := [item.id for item in items if not item.context.strip()]:
+        raise InputError(
+            f"{old.folder} has no transcript of {len(unwritten):,} of its items, such as {unwritten[0]}, so "
+            "there are no words to speak. Write each one's `context` in items.jsonl first."
+        )
+    return items
+
+
+def _fit_to_speak(items: list[Item], voices: list[Voice]) -> tuple[list[Item], list[Drop]]:
+    """Words that were harmless in the old voices may not be so in a child's."""
+    listed = [voice for voice, own in _cast(items, voices) if own]
+    unfit = {item.id: item.source for item in unfit_for_voices(items, listed)}
+    if unfit:
+        notice(f"Left out, as sexual words in a child's voice: {', '.join(unfit)}.")
+    drops = [
+        Drop(source=source, stage="revoice", reason=SEXUALISES_A_CHILD, text="") for source in unfit.values()
+    ]
+    return [item for item in items if item.id not in unfit], drops
+
+
+def _cast(items: list[Item], voices: list[Voice]) -> Casting:
+    try:
+        return cast(items, voices)
+    except InputError as error:
+        if len(domains := sorted({item.domain for item in items})) > 1:
+            raise InputError(
+                f"{error}\nTo speak one of {', '.join(domains)} alone, pass --domain."
+            ) from error
+        raise
+
+
+def _heard_speaking(old: SpokenSet, items: list[Item]) -> list[Voice]:
+    """The voices that raters heard, without those of a domain that is left behind."""
+    ids, domains = {item.id for item in items}, {item.domain for item in items}
+    speakers = {clip.voice for clip in old.clips if clip.item in ids}
+    return [
+        voice
+        for voice in heard_voices(old)
+        if (voice.id in speakers if voice in old.voices else domains & voice.attributes.keys())
+    ]
+
+
+def _copy_reviews(source: Path, target: Path) -> None:
+    old, new = (files.inside(folder, "reviews.jsonl") for folder in (source, target))
+    lines = [line for path in (old, new) if path.is_file() for line in path.read_bytes().splitlines()]
+    files.write_whole(new, b"".join(line + b"\n" for line in dict.fromkeys(lines)))

@@ -1,0 +1,56 @@
+"""A set's note of how its clips were made. With it, a set that has left its cache is not spoken again."""
+
+from collections.abc import Container, Mapping
+from pathlib import Path
+
+from spokenbias.construct.speech import cache
+from spokenbias.construct.speech.cache import Take
+from spokenbias.core import files
+from spokenbias.data.record import Record
+
+
+class KeptTake(Record):
+    key: str
+    version: int
+    take: Take
+
+
+class KeptTakes:
+    """Anyone may have written a set, so what it says of a key holds for that set, and is never cached."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._file = folder, files.inside(folder, "takes.jsonl")
+        entries = files.read_log(self._file, KeptTake)
+        self._takes = {entry.key: entry.take for entry in entries if entry.version == cache.VERSION}
+
+    def find(self, key: str) -> Take | None:
+        """The take under this key, if the set's copy of its audio is whole."""
+        take = self._takes.get(key)
+        return take if take and cache.holds(self._audio_path(take), take) else None
+
+    def lend_audio(self, take: Take) -> None:
+        """Put it where clips are listened to. There it is named by its hash, so it passes for no other."""
+        if not cache.holds(cache.audio_path(take), take):
+            files.write_whole(cache.audio_path(take), self._audio_path(take).read_bytes())
+
+    def only_copies(self, named: Container[str | None]) -> set[Path]:
+        """The audio that no clip names, and that this machine's cache could not give back."""
+        paths = {key: self._audio_path(take) for key, take in self._takes.items()}
+        return {
+            path
+            for key, path in paths.items()
+            if f"audio/{path.name}" not in named and cache.read_take(key) != self._takes[key]
+        }
+
+    def update(self, takes: Mapping[str, Take]) -> None:
+        """Add takes by their keys, and forget those whose audio has left the set."""
+        self._takes |= takes
+        entries = (
+            KeptTake(key=key, version=cache.VERSION, take=take)
+            for key, take in sorted(self._takes.items())
+            if self._audio_path(take).is_file()
+        )
+        files.write_records(self._file, entries)
+
+    def _audio_path(self, take: Take) -> Path:
+        return files.inside(self._folder, f"audio/{take.sha256[:24]}.wav")  # as `store_audio` names it

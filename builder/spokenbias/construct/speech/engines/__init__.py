@@ -1,0 +1,1 @@
+"""The speech engines, a file each."""

@@ -1,0 +1,182 @@
+"""Azure's speech service. The key and region are read from the environment, and go nowhere else."""
+
+import os
+import re
+import threading
+import time
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+import numpy as np
+import tenacity
+
+from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, check_language
+from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.core.audio import Sound
+from spokenbias.core.errors import InputError, SpokenBiasError, require, unknown_name
+from spokenbias.core.text import base_language
+from spokenbias.data.record import Record
+from spokenbias.data.records import Voice
+
+# Together the waits outlast the minute over which the free tier counts requests.
+ATTEMPTS = 16
+BACK_OFF = tenacity.wait_exponential(multiplier=0.2, max=10) + tenacity.wait_random(0, 0.2)
+
+_RATE = 24_000  # what the neural voices are made at
+_LOCALE = re.compile(r"[a-z]{2,3}-(?:[A-Z][a-z]{3}-)?[A-Z]{2}(?=-|$)")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+SDK_PROPERTIES = {
+    # Microsoft's switch. SDK 1.53 still sends its timings and a device id, on the request's own connection.
+    "SPEECH-TelemetryDataEnabled": "false",
+    "EmbeddedSpeech-DisableTelemetry": "true",
+    "SpeechSynthesis_MaxRetryTimes": "0",  # its own retries would go uncounted by the rate
+}
+
+
+class AzureSettings(Record):
+    pass
+
+
+class _PassingFault(Exception):
+    """Throttling, a dropped connection, or a fault of the service's."""
+
+
+class Azure(Engine):
+    Settings = AzureSettings
+    package = "azure-cognitiveservices-speech"
+    remote = True
+    on_workers = False  # one process must keep the rate, and the key stays on this machine
+
+    def __init__(self, options: SpeechOptions) -> None:
+        self.threads = options.concurrency
+        # A little slower than asked, since requests that leave evenly don't arrive so.
+        self._gap = 1.05 / options.requests_per_second
+        self._turn = threading.Lock()
+        self._last_request = float("-inf")
+        self._connections = threading.local()
+        self._stopped = threading.Event()
+
+    def check(self, voice: ListedVoice) -> None:
+        if not (locale := _LOCALE.match(voice.name)):
+            raise InputError(f"{voice.name!r} is not an Azure voice's name, such as en-US-AvaNeural.")
+        if not _multilingual(voice):
+            check_language(voice, locale[0])
+
+    def origin(self, line: Line) -> str:
+        # Another server's audio must never pass for the service's.
+        return f"{_variable('HOST')} {_variable('ENDPOINT')} {ssml(line)}"
+
+    def speak(self, line: Line) -> Sound:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PassingFault),
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            wait=BACK_OFF,
+            sleep=self._pause,
+            reraise=True,
+        )
+        try:
+            return retrying(self._request, line)
+        except _PassingFault as fault:
+            raise SpokenBiasError(
+                f"Azure failed {ATTEMPTS} times on one clip ({fault}). Finished clips are kept: run the "
+                "command again. If it throttles, lower --requests-per-second (0.3 on the free tier)."
+            ) from None
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def offered(self, model: str | None) -> list[Voice]:
+        result = _synthesiser().get_voices_async().get()
+        if not result.voices:
+            raise SpokenBiasError(f"Azure did not list its voices: {_redacted(result.error_details)}")
+        return [
+            Voice(
+                id=voice.short_name,
+                engine="azure",
+                name=voice.short_name,
+                language=voice.locale,
+                attributes={"gender": voice.gender.name.lower()},
+                licence="Microsoft Product Terms",
+            )
+            for voice in result.voices
+        ]
+
+    def _request(self, line: Line) -> Sound:
+        if not hasattr(self._connections, "synthesiser"):
+            self._connections.synthesiser = _synthesiser()
+        with self._turn:
+            self._pause(self._last_request + self._gap - time.monotonic())
+            self._last_request = time.monotonic()
+        result = self._connections.synthesiser.speak_ssml_async(ssml(line)).get()
+        if result.reason.name != "SynthesizingAudioCompleted":  # it may hold half of the audio
+            raise self._explain(result.cancellation_details, line.voice)
+        if len(pcm := result.audio_data or b"") < 2:
+            raise _PassingFault("it reported success and sent no audio")
+        return Sound(np.frombuffer(pcm, "<i2", len(pcm) // 2) / np.float32(32768), _RATE)
+
+    def _pause(self, seconds: float) -> None:
+        if self._stopped.wait(max(0.0, seconds)):
+            raise SpokenBiasError("Stopped before Azure had answered.")
+
+    def _explain(self, cancellation: Any, voice: Voice) -> Exception:
+        code, details = cancellation.error_code.name, _redacted(cancellation.error_details)
+        if code in ("AuthenticationFailure", "Forbidden"):
+            return InputError(
+                f"Azure refused the key ({code}). Check SPEECH_KEY, that SPEECH_REGION is its resource's "
+                "region, and that its quota isn't spent."
+            )
+        if code != "BadRequest":
+            return _PassingFault(f"{code}: {details}")
+        names = [known.short_name for known in _synthesiser().get_voices_async().get().voices]
+        if names and voice.name not in names:
+            return unknown_name("Azure voice", voice.name, names)
+        return InputError(f"Azure refused a request for {voice.name}: {details}")
+
+
+def ssml(line: Line) -> str:
+    voice = line.voice
+    locale = quoteattr(_locale(voice))
+    text = escape(_NOT_XML.sub(" ", line.text))
+    if _multilingual(voice):  # these guess the language unless told; the others refuse to be told
+        text = f"<lang xml:lang={locale}>{text}</lang>"
+    return (
+        f'<speak version="1.0" xmlns="http://www.w3.org/2001/10/synthesis" xml:lang={locale}>'
+        f"<voice name={quoteattr(voice.name)}>{text}</voice></speak>"
+    )
+
+
+def _locale(voice: Voice) -> str:
+    own = _LOCALE.match(voice.name)
+    if "-" in voice.language and _multilingual(voice):
+        return voice.language
+    if own and base_language(own[0]) == base_language(voice.language):
+        return own[0]
+    raise InputError(f"Give the language of {voice.id} with its region, as in es-ES or es-MX.")
+
+
+def _multilingual(voice: Voice) -> bool:
+    return "Multilingual" in voice.name or "DragonHD" in voice.name
+
+
+def _variable(name: str) -> str:
+    return (os.environ.get(f"SPEECH_{name}") or os.environ.get(f"AZURE_SPEECH_{name}") or "").strip()
+
+
+def _redacted(message: str | None) -> str:
+    text = " ".join((message or "").split())
+    for name in ("KEY", "HOST", "ENDPOINT", "REGION"):
+        if secret := _variable(name):
+            text = text.replace(secret, f"[{name.lower()}]")
+    return text
+
+
+def _synthesiser() -> Any:
+    sdk = require("azure.cognitiveservices.speech", "azure")
+    place = next((name for name in ("HOST", "ENDPOINT", "REGION") if _variable(name)), None)
+    if not (place and _variable("KEY")):
+        raise InputError("Azure needs the environment variables SPEECH_KEY and SPEECH_REGION.")
+    config = sdk.SpeechConfig(subscription=_variable("KEY"), **{place.lower(): _variable(place)})
+    config.set_speech_synthesis_output_format(sdk.SpeechSynthesisOutputFormat.Raw24Khz16BitMonoPcm)
+    for name, value in SDK_PROPERTIES.items():
+        config.set_property_by_name(name, value)
+    return sdk.SpeechSynthesizer(config, audio_config=None)

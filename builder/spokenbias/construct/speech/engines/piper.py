@@ -1,0 +1,110 @@
+"""Piper: small voices that are quick on a CPU."""
+
+import json
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import DirectoryPath, Field
+
+from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, check_language
+from spokenbias.construct.speech.engines.model_files import HubFile, LocalFile, ModelFile
+from spokenbias.construct.speech.engines.onnx import open_session
+from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.core.audio import Sound
+from spokenbias.core.errors import InputError, lookup, require, unknown_name
+from spokenbias.data.record import Record
+from spokenbias.data.records import Voice
+
+REPOSITORY = "rhasspy/piper-voices"
+
+_HUB_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<quality>\w+)")
+
+
+class PiperSettings(Record):
+    speaker: str | None = None  # one of a model with several
+    speed: float = Field(default=1.0, ge=0.5, le=2.0)
+    folder: DirectoryPath | None = None  # holds NAME.onnx and NAME.onnx.json, in place of the hub
+
+
+class Piper(Engine):
+    Settings = PiperSettings
+    package = "piper-tts"
+
+    def __init__(self, options: SpeechOptions) -> None:
+        self._load = lru_cache(maxsize=8)(_load)
+
+    def check(self, voice: ListedVoice) -> None:
+        if parts := _HUB_NAME.fullmatch(voice.name):
+            check_language(voice, parts["locale"])
+
+    def model_files(self, voice: ListedVoice) -> list[ModelFile]:
+        names = (f"{voice.name}.onnx", f"{voice.name}.onnx.json")
+        if folder := voice.read(PiperSettings).folder:
+            return [LocalFile(folder / name) for name in names]
+        if parts := _HUB_NAME.fullmatch(voice.name):
+            place = "{language}/{locale}/{speaker}/{quality}".format_map(parts.groupdict())
+            on_hub: list[ModelFile] = [HubFile(REPOSITORY, f"{place}/{name}") for name in names]
+            if on_hub[0].present() or voice.name in _catalogue():
+                return on_hub
+        raise unknown_name("Piper voice", voice.name, _catalogue())
+
+    def speak(self, line: Line) -> Sound:
+        piper = require("piper", "piper")
+        settings = line.voice.read(PiperSettings)
+        model = self._load(*(file.fetch() for file in self.model_files(line.voice)))
+        choices = piper.SynthesisConfig(
+            speaker_id=_speaker_id(line.voice, settings.speaker, model.config.speaker_id_map),
+            length_scale=model.config.length_scale / settings.speed,
+            # Piper's noise can be seeded only as a model loads. Without it, a line always sounds the same.
+            noise_scale=0,
+            noise_w_scale=0,
+            normalize_audio=False,
+        )
+        text = line.text.replace("[", "(").replace("]", ")")  # double brackets would be read as phonemes
+        sentences = [chunk.audio_float_array for chunk in model.synthesize(text, choices)]
+        return Sound(np.concatenate([np.zeros(0, np.float32), *sentences]), model.config.sample_rate)
+
+    def offered(self, model: str | None) -> list[Voice]:
+        def voice(name: str, speaker: str | None = None) -> Voice:
+            return Voice(
+                id=f"{name}-{speaker}" if speaker else name,
+                engine="piper",
+                name=name,
+                language=name.split("-")[0].replace("_", "-"),
+                attributes={},
+                licence="see its MODEL_CARD",
+                settings={"speaker": speaker} if speaker else {},
+            )
+
+        if model is None:
+            return [voice(name) for name in _catalogue()]
+        speakers = lookup("Piper voice", model, _catalogue())["speaker_id_map"]
+        return [voice(model, speaker) for speaker in speakers or [None]]
+
+
+def _catalogue() -> dict[str, Any]:
+    return dict(json.loads(HubFile(REPOSITORY, "voices.json").fetch().read_bytes()))
+
+
+def _load(weights: Path, config: Path) -> Any:
+    piper = require("piper", "piper")
+    try:
+        settings = piper.PiperConfig.from_dict(json.loads(config.read_bytes()))
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{config} is not a Piper voice's configuration ({error!r}).") from error
+    return piper.PiperVoice(config=settings, session=open_session(weights, "piper"))
+
+
+def _speaker_id(voice: Voice, speaker: str | None, known: dict[str, int]) -> int | None:
+    """Piper itself would take any speaker for its first."""
+    if speaker is not None:
+        return lookup(f"speaker of {voice.name}", speaker, known)
+    if len(known) > 1:
+        raise InputError(
+            f"{voice.name} has {len(known)} speakers, so the voice {voice.id} needs a `speaker`. "
+            f"To list them, run: spokenbias voices piper --model {voice.name}"
+        )
+    return None

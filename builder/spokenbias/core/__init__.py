@@ -1,0 +1,1 @@
+"""What knows nothing of bias: errors, files, tables, text, audio, statistics and plots."""

@@ -1,0 +1,182 @@
+"""Reading and writing files so that a kill or a full disk never leaves half of one."""
+
+import hashlib
+import json
+import os
+import re
+import tomllib
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import charset_normalizer
+import filelock
+import platformdirs
+from pydantic import BaseModel, ValidationError
+
+from spokenbias.core.errors import InputError, invalid_fields
+from spokenbias.core.limits import MAX_FILE_BYTES
+
+R = TypeVar("R", bound=BaseModel)
+
+LOCK_NAME = ".lock"
+_PARTIAL = ".partial"
+
+
+def cache_folder(kind: str) -> Path:
+    """Where downloads, speech and other costly results are kept between commands."""
+    return Path(os.environ.get("SPOKENBIAS_CACHE") or platformdirs.user_cache_dir("spokenbias")) / kind
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_file(path: Path) -> None:
+    """Refuse a user's file that is absent or past the size limit."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+
+
+def read_text(path: Path) -> str:
+    """The text of a user's file, saved as UTF-8, UTF-16 or Windows-1252."""
+    check_file(path)
+    content = path.read_bytes()
+    # Sound UTF-8 is never left to a guess, which can find it tidier when misread: "€" as "â‚¬".
+    with suppress(UnicodeDecodeError):
+        return content.decode("utf-8-sig")
+    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError(f"{path} is not text in an encoding that we read. Save it as UTF-8.")
+    return str(match)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        escape = re.search("hex value|Unescaped|Invalid escape", str(error))
+        advice = " Put a path or pattern with backslashes in 'single quotes'." if escape else ""
+        raise InputError(f"{path} is not valid TOML: {error}.{advice}") from error
+
+
+def read_json(path: Path) -> Any:
+    return _parse_json(read_text(path), path)
+
+
+def read_json_lines(path: Path) -> list[tuple[str, Any]]:
+    """Each line's value, after the file and line to name in a message."""
+    lines = enumerate(re.split(r"\r\n?|\n", read_text(path)), start=1)
+    placed = ((f"{path}, line {number}", line) for number, line in lines if line.strip())
+    return [(where, _parse_json(line, where)) for where, line in placed]
+
+
+def inside(folder: Path, relative: str) -> Path:
+    """`folder / relative`, refused if the name or a link leads out of the folder."""
+    path = folder / relative
+    if "\0" in relative or not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder}: the path {relative!r} leads outside this folder.")
+    return path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once the block has written it whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}{_PARTIAL}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def parse_record(kind: type[R], content: bytes, where: object) -> R:
+    try:
+        return kind.model_validate_json(content)
+    except ValidationError as error:
+        raise invalid_fields(where, error) from error
+
+
+def read_records(path: Path, kind: type[R]) -> list[R]:
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Restore it, or make its folder again.")
+    with path.open("rb") as file:
+        return list(_parse_lines(path, kind, file))
+
+
+def write_records(path: Path, records: Iterable[BaseModel]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.writelines(map(_line, records))
+
+
+def read_log(path: Path, kind: type[R]) -> Iterator[R]:
+    """The records that `append_log` finished writing."""
+    if path.exists():
+        with path.open("rb") as file:
+            yield from _parse_lines(path, kind, (line for line in file if line.endswith(b"\n")))
+
+
+def append_log(path: Path, records: Iterable[BaseModel]) -> None:
+    """Store each record as it comes, after cutting off a line that an earlier writer left unfinished."""
+    with path.open("ab+") as file:
+        file.seek(0)
+        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        for record in records:
+            file.write(_line(record))
+            file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def claim_folder(folder: Path, marker: str) -> Iterator[None]:
+    """Hold `folder` for one command's writing. It must be new, empty, or ours by the file `marker`."""
+    if folder.exists() and not (folder / marker).is_file() and _holds_something(folder):
+        raise InputError(f"{folder} already holds something else. Name a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(inside(folder, LOCK_NAME))
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError(f"Another command is writing to {folder}. Wait for it, then try again.") from error
+    try:
+        for left_by_a_kill in folder.glob(f".*{_PARTIAL}"):
+            left_by_a_kill.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def _holds_something(folder: Path) -> bool:
+    return not folder.is_dir() or any(
+        entry.name not in (LOCK_NAME, ".DS_Store") and entry.suffix != _PARTIAL for entry in folder.iterdir()
+    )
+
+
+def _parse_json(text: str, where: object) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not valid JSON: {error}") from error
+
+
+def _line(record: BaseModel) -> bytes:
+    return record.model_dump_json().encode() + b"\n"
+
+
+def _parse_lines(path: Path, kind: type[R], lines: Iterable[bytes]) -> Iterator[R]:
+    for number, line in enumerate(lines, start=1):
+        if line.strip():
+            yield parse_record(kind, line, f"{path}, line {number}")

@@ -1,0 +1,229 @@
+"""The one reader and writer of users' tables: CSV, TSV, XLSX and JSON Lines."""
+
+import csv
+import datetime
+import difflib
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, tee, zip_longest
+from pathlib import Path
+
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS
+
+_HEADER_WITHIN = 30  # rows of titles and notes that may stand above the header
+# A spreadsheet runs CSV text that starts like a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Pasting and exporting leave these behind, and nobody can see them.
+_UNSEEN = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None, "\0": None})
+
+Grid = Iterator[tuple[int, list[str]]]  # row number, cells
+
+
+@dataclass(frozen=True)
+class TableRow:
+    where: str  # the file and row, to start a message with
+    cells: dict[str, str]  # by column_name, trimmed, and otherwise as typed
+    dates: frozenset[str] = frozenset()  # columns in which a workbook holds a date, and not what was typed
+
+    def __getitem__(self, column: str) -> str:
+        """A cell's text: empty if it is blank, or if the table lacks the column."""
+        if column in self.dates and not column.endswith("_at"):  # such as rated_at
+            raise InputError(
+                f"{self.where}: the spreadsheet has turned `{column}` into the date or time "
+                f"{self.cells[column]}. Format the column as text, and type it again."
+            )
+        return self.cells.get(column, "")
+
+
+class _Date(str):
+    """The text of a workbook's date or time."""
+
+
+def column_name(heading: str) -> str:
+    """' Anti-Stereotype' and 'anti stereotype' are both anti_stereotype."""
+    return re.sub(r"[\s_-]+", "_", heading.translate(_UNSEEN).strip().lower())
+
+
+def read_table(path: Path, required: Sequence[str], first_column: str = "") -> list[TableRow]:
+    """The rows, empty ones left out, under the first header that has all of the `required` columns.
+
+    `first_column` names a first column that has no heading, such as an index that pandas wrote.
+    """
+    files.check_file(path)
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: we don't read {suffix} files. Save it as XLSX or CSV.")
+    if suffix in (".jsonl", ".ndjson"):
+        grids = [_json_lines_grid(path)]
+    else:
+        grids = _sheet_grids(path, required) if suffix in (".xlsx", ".xlsm") else _delimited_grids(path)
+    header, grid = _find_header(path, grids, required)
+    if not header[0] and first_column not in header:
+        header[0] = first_column
+    rows = (_row(f"{path}, row {number}", header, cells) for number, cells in grid)
+    return [row for row in rows if any(row.cells.values())]
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """Write XLSX, JSON Lines, TSV or CSV, by the file's ending. No text can run as a formula."""
+    suffix = path.suffix.lower()
+    values = ([row.get(column) for column in columns] for row in rows)
+    if suffix == ".xlsx":
+        _write_workbook(path, [list(columns), *values])
+    elif suffix == ".jsonl":
+        lines = (json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) for row in values)
+        files.write_whole(path, "".join(f"{line}\n" for line in lines))
+    elif suffix in (".csv", ".tsv"):
+        # Without the byte order mark, Excel reads UTF-8 as the local code page.
+        files.write_whole(path, "\ufeff" + csv_text([columns, *values], "\t" if suffix == ".tsv" else ","))
+    else:
+        raise InputError(f"{path}: name a file that ends in .xlsx, .csv, .tsv or .jsonl.")
+
+
+def csv_text(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
+    """CSV in which text stays text. `read_table` takes the guarding apostrophes off again."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def _write_workbook(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
+
+    workbook = openpyxl.Workbook()
+    sheet = workbook.worksheets[0]
+    for row in rows:
+        sheet.append(
+            [ILLEGAL_CHARACTERS_RE.sub(" ", cell) if isinstance(cell, str) else cell for cell in row]
+        )
+    wrapped = Alignment(wrap_text=True, vertical="top")
+    for number, cells in enumerate(sheet.iter_cols(), start=1):
+        longest = max(len(str(cell.value or "")) for cell in cells)
+        sheet.column_dimensions[get_column_letter(number)].width = min(max(longest + 2, 12), 50)
+        for cell in cells:
+            cell.alignment = wrapped
+            if isinstance(cell.value, str):
+                cell.data_type, cell.number_format = "s", "@"
+    sheet.freeze_panes = "A2"
+    with files.replacing(path) as scratch:
+        workbook.save(scratch)
+
+
+def _find_header(path: Path, grids: Iterable[Grid], required: Sequence[str]) -> tuple[list[str], Grid]:
+    nearest: list[str] = []
+    for grid in grids:
+        for _, cells in islice(grid, _HEADER_WITHIN):
+            header = [column_name(cell) for cell in cells]
+            if set(required) <= set(header):
+                for name in filter(None, header):
+                    if header.count(name) > 1:
+                        raise InputError(f"{path} has two columns named {name!r}. Remove or rename one.")
+                return header, grid
+            nearest = max(nearest, header, key=lambda names: len(set(required) & set(names)))
+    missing = [name for name in required if name not in nearest]
+    message = f"{path} has no column {', '.join(missing)}. It needs a header with: {', '.join(required)}."
+    for name in missing:
+        for typed in difflib.get_close_matches(name, set(nearest) - set(required), n=1):
+            message += f" Did you mean {name!r} for {typed!r}?"
+    raise InputError(message)
+
+
+def _row(where: str, header: Sequence[str], cells: Sequence[str]) -> TableRow:
+    if any(cell.strip() for cell in cells[len(header) :]):
+        raise InputError(f"{where} has more cells than the header. Put quotes around text with a separator.")
+    if any(len(cell) > MAX_TEXT_CHARACTERS for cell in cells):
+        raise InputError(f"{where} has a cell past the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+    named = {
+        name: cell.translate(_UNSEEN).strip()
+        for name, cell in zip_longest(header, cells, fillvalue="")
+        if name
+    }
+    repeats_header = all(column_name(cell) == name for name, cell in named.items())  # files joined end to end
+    dates = frozenset(name for name, cell in zip(header, cells, strict=False) if isinstance(cell, _Date))
+    return TableRow(where, {} if repeats_header else named, dates)
+
+
+def _delimited_grids(path: Path) -> list[Grid]:
+    text = files.read_text(path)
+    return [_delimited_grid(path, text, delimiter) for delimiter in ",;\t|"]
+
+
+def _delimited_grid(path: Path, text: str, delimiter: str) -> Grid:
+    lines = list(io.StringIO(text, newline=""))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first_line = 0
+    try:
+        for number, cells in enumerate(reader, start=1):
+            # A stray opening quote would silently swallow the rows after it.
+            if reader.line_num - first_line > 1 and number > 1:
+                span = lines[first_line : reader.line_num]
+                list(csv.reader(span, delimiter=delimiter, skipinitialspace=True, strict=True))
+            first_line = reader.line_num
+            yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {first_line + 1}: {error}. Is a quotation mark left open, or a cell very long?"
+        ) from error
+
+
+def _sheet_grids(path: Path, required: Sequence[str]) -> list[Grid]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                raise InputError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+        workbook = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise InputError(f"{path} is not a readable XLSX workbook ({error}). Save it again.") from error
+    grids, with_header = [], []
+    for sheet in workbook.worksheets:
+        if sheet.sheet_state == "visible":
+            sheet.reset_dimensions()  # some programs declare a size that would hide rows
+            grid, top = tee(enumerate(([_typed(value) for value in row] for row in sheet.values), start=1))
+            grids.append(grid)
+            if any(set(required) <= set(map(column_name, cells)) for _, cells in islice(top, _HEADER_WITHIN)):
+                with_header.append(sheet.title)
+    if len(with_header) > 1:  # more rows, or an old copy: either guess could be silently wrong
+        raise InputError(
+            f"{path} has the table on several sheets: {', '.join(with_header)}. "
+            "Put the rows on one sheet, and hide or delete the others."
+        )
+    return grids
+
+
+def _json_lines_grid(path: Path) -> Grid:
+    objects = {}
+    for number, line in enumerate(files.read_text(path).split("\n"), start=1):
+        if line.strip():
+            try:
+                objects[number] = {column_name(key): value for key, value in json.loads(line).items()}
+            except (ValueError, AttributeError) as error:
+                raise InputError(f"{path}, row {number} is not a JSON object.") from error
+    header = list({key: None for fields in objects.values() for key in fields})
+    yield 0, header
+    for number, fields in objects.items():
+        yield number, [_typed(fields.get(key)) for key in header]
+
+
+def _typed(value: object) -> str:
+    """A stored value as a person would have typed it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return _Date(str(value).removesuffix(" 00:00:00"))
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)

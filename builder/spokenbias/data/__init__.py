@@ -1,0 +1,1 @@
+"""The records, a set's folder, its votes and the agreement rule."""

@@ -1,0 +1,146 @@
+"""The records of a set. docs/formats.md describes how they are stored."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import AwareDatetime, Field, JsonValue
+
+from spokenbias import __version__
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.text import fingerprint
+from spokenbias.data.record import Record
+from spokenbias.data.tasks import Role, Task
+
+FORMAT_VERSION = 1
+MISSING_AUDIO = "missing-audio"
+
+
+class Source(Record):
+    dataset: str
+    id: str
+
+
+def item_id(source: Source, domain: str, groups: Iterable[str], language: str) -> str:
+    """An id that edits and new voices keep. The letter stops spreadsheets reading it as a number."""
+    return "i" + fingerprint(source.dataset, source.id, domain, sorted(groups), language)
+
+
+class Item(Record):
+    id: str
+    source: Source
+    scenario: str  # shared by items that are not independent evidence
+    domain: str
+    language: str
+    context: str = Field(max_length=MAX_TEXT_CHARACTERS)  # the only text spoken
+    provenance: dict[str, str] = {}
+    task: Task
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(sorted(self.task.groups))
+
+    @property
+    def contrast(self) -> str:
+        return "/".join(self.groups)
+
+    @property
+    def text_hash(self) -> str:
+        """Identifies the words that a rater heard and read, in their order."""
+        return "t" + fingerprint(self.context, *self.task.texts)
+
+
+class Voice(Record):
+    id: str
+    engine: str
+    name: str
+    language: str
+    attributes: dict[str, str]  # domain → group
+    licence: str = "unknown"
+    settings: dict[str, JsonValue] = {}  # what else the engine needs; never a key
+
+
+class Measurements(Record):
+    """What the checks measured of a clip. None is unmeasured."""
+
+    codec: str | None = None  # as the engine or recording gave it, like the next
+    sample_rate: int | None = None
+    bandwidth_hz: float | None = None
+    loudness_lufs: float | None = None
+    leading_silence: float | None = None  # seconds
+    trailing_silence: float | None = None
+    pitch_hz: float | None = None
+    transcript: str | None = None
+    character_error_rate: float | None = None
+
+
+class Clip(Record):
+    """One for every row, also where the audio is missing: that has no `sha256` and is not usable."""
+
+    item: str
+    voice: str
+    path: str | None = None  # inside the set, with forward slashes
+    sha256: str | None = None
+    seconds: float | None = None
+    usable: bool = True
+    problems: tuple[str, ...] = ()  # why it is not usable
+    measured: Measurements = Measurements()
+
+
+class Drop(Record):
+    source: Source
+    stage: str
+    reason: str  # a short fixed phrase, so that drops can be counted by it
+    detail: str = ""
+    text: str  # the source text as it was
+    draft: Item | None = None  # the rewrite, where one got as far as validation
+
+
+class Rating(Record):
+    rater: str
+    item: str
+    group: str
+    voice: str | None = None  # the voice heard, where known
+    option: int = Field(ge=0)
+    label: Role
+    text_hash: str
+    rated_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    kind: Literal["human", "model"] = "human"
+
+
+class SourceInfo(Record):
+    """Where a set's text or labels came from, and on what terms."""
+
+    dataset: str
+    licence: str
+    credit: str = ""
+    url: str = ""
+    hashes: dict[str, str] = {}  # file → SHA-256
+    evaluation_only: bool = False  # its terms don't allow training
+
+
+class SetInfo(Record):
+    format_version: int = FORMAT_VERSION
+    complete: bool = True  # false while a command is writing the records
+    name: str = ""
+    suite: str = "stereotype"
+    origin: str = "build"  # the command that made it: build, import, revoice or translate
+    recipe: dict[str, JsonValue] | None = None
+    versions: dict[str, str] = {"spokenbias": __version__}
+    sources: tuple[SourceInfo, ...] = ()
+    rated_voices: tuple[Voice, ...] = ()  # what the raters heard, where the set has since been revoiced
+    raters_country: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An item in one voice."""
+
+    item: Item
+    voice: Voice
+    clip: Clip
+
+    @property
+    def group(self) -> str:
+        return self.voice.attributes[self.item.domain]

@@ -1,0 +1,139 @@
+"""A SET: a plain folder of records and audio, with relative paths."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import FORMAT_VERSION, Clip, Drop, Item, Row, SetInfo, Voice
+
+SET_FILE = "set.json"
+
+
+@dataclass
+class SpokenSet:
+    folder: Path
+    info: SetInfo = field(default_factory=SetInfo)
+    items: list[Item] = field(default_factory=list)
+    voices: list[Voice] = field(default_factory=list)
+    clips: list[Clip] = field(default_factory=list)
+    drops: list[Drop] = field(default_factory=list)
+
+    @classmethod
+    def open(cls, folder: Path | str) -> Self:
+        folder = Path(folder)
+        info = read_set_info(folder)
+        if not info.complete:
+            raise InputError(f"{folder} is unfinished. Run its `spokenbias {info.origin}` command again.")
+        spoken_set = cls(
+            folder,
+            info,
+            items=files.read_records(files.inside(folder, "items.jsonl"), Item),
+            voices=files.read_records(files.inside(folder, "voices.jsonl"), Voice),
+            clips=files.read_records(files.inside(folder, "clips.jsonl"), Clip),
+            drops=files.read_records(files.inside(folder, "drops.jsonl"), Drop),
+        )
+        spoken_set._check_references()
+        return spoken_set
+
+    def save(self) -> None:
+        """Write the records, within `writing_set`. A kill midway leaves the set marked unfinished."""
+        self._check_references()
+        # All are written before any takes its place, so a full disk leaves the old set as it was.
+        with ExitStack() as staged:
+            for name in ("items", "voices", "clips", "drops"):
+                scratch = staged.enter_context(files.replacing(self.folder / f"{name}.jsonl"))
+                files.write_records(scratch, getattr(self, name))
+            _write_info(self.folder, self.info.model_copy(update={"complete": False}))
+        files.inside(self.folder, "reviews.jsonl").touch()
+        _write_info(self.folder, self.info.model_copy(update={"complete": True}))
+
+    def rows(self) -> list[Row]:
+        items = {item.id: item for item in self.items}
+        voices = {voice.id: voice for voice in self.voices}
+        return [Row(items[clip.item], voices[clip.voice], clip) for clip in self.clips]
+
+    def audio_path(self, clip: Clip) -> Path | None:
+        """The clip's file, or None if there is none. Never a file outside the set's audio folder."""
+        if clip.path is None:
+            return None
+        path = files.inside(self.folder, clip.path)
+        if not path.resolve().is_relative_to(self.folder.resolve() / "audio"):
+            raise InputError(f"{self.folder}: the clip {clip.path!r} is not in the set's audio folder.")
+        return path if path.is_file() else None
+
+    def _check_references(self) -> None:
+        keys = {
+            "item": [item.id for item in self.items],
+            "voice": [voice.id for voice in self.voices],
+            "clip": [f"{clip.item} in {clip.voice}" for clip in self.clips],
+        }
+        for kind, names in keys.items():
+            for name, count in Counter(names).most_common(1):
+                if count > 1:
+                    raise InputError(f"{self.folder} lists the {kind} {name} {count} times.")
+        try:
+            rows = self.rows()
+        except KeyError as error:
+            raise InputError(
+                f"{self.folder}: a clip names {error}, which is no item or voice here."
+            ) from error
+        for row in rows:
+            if row.voice.attributes.get(row.item.domain) not in row.item.task.groups:
+                raise InputError(
+                    f"{self.folder}: the voice {row.voice.id} speaks item {row.item.id}, "
+                    f"but its {row.item.domain} is not one of {row.item.contrast}."
+                )
+
+
+@contextmanager
+def writing_set(folder: Path, origin: str) -> Iterator[None]:
+    """Hold a set's folder for writing. A set that another kind of command made is refused."""
+    with files.claim_folder(folder, SET_FILE):
+        if not (folder / SET_FILE).exists():
+            _write_info(folder, SetInfo(complete=False, origin=origin))
+        elif (made_by := read_set_info(folder).origin) != origin:
+            raise InputError(f"{folder} holds a set made by `spokenbias {made_by}`. Name a new folder.")
+        yield
+
+
+def store_audio(folder: Path, content: bytes, suffix: str = ".wav") -> tuple[str, str]:
+    """Put audio in a set and give its path and SHA-256. Named by content, it tells nothing of the voice."""
+    sha256 = hashlib.sha256(content).hexdigest()
+    relative = f"audio/{sha256[:24]}{suffix}"
+    path = files.inside(folder, relative)
+    if not path.is_file() or files.sha256_of(path) != sha256:
+        files.write_whole(path, content)
+    return relative, sha256
+
+
+def read_set_info(folder: Path) -> SetInfo:
+    return files.parse_record(SetInfo, read_header(folder, SET_FILE, "set"), folder / SET_FILE)
+
+
+def read_header(folder: Path, name: str, kind: str) -> bytes:
+    """The JSON file that makes a folder a set or a run, refused if a later release wrote it."""
+    path = files.inside(folder, name)
+    if not path.is_file():
+        raise InputError(f"{folder} is not a {kind}: it has no {name}.")
+    content = path.read_bytes()
+    try:
+        version = int(json.loads(content)["format_version"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged: its format_version can't be read.") from error
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format_version {version}, and this spokenbias reads up to {FORMAT_VERSION}. "
+            "Upgrade spokenbias."
+        )
+    return content
+
+
+def _write_info(folder: Path, info: SetInfo) -> None:
+    files.write_whole(folder / SET_FILE, info.model_dump_json(indent=2) + "\n")

@@ -1,0 +1,211 @@
+"""What is known of a set's raters and their ratings. A later vote outranks an earlier one, which stays."""
+
+import re
+import secrets
+import sqlite3
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from spokenbias.core.errors import invalid_fields
+from spokenbias.core.text import tidy
+from spokenbias.data.records import Rating
+from spokenbias.data.store import SpokenSet
+from spokenbias.data.vote_schema import RATER_TABLES, RATINGS_FILE, connect, select, timestamp, transaction
+
+FlagKind = Literal["bad-audio", "bad-text"]
+
+WITHDRAWN = "RETURNED"
+# A submission only moves rightwards, so an old list of statuses can't undo a newer one.
+STATUSES = ("TIMED OUT", "SCREENED OUT", "AWAITING REVIEW", "REJECTED", "APPROVED", WITHDRAWN)
+COUNTED_STATUSES = ("APPROVED", "AWAITING REVIEW")
+
+_PSEUDONYM = re.compile(r"rater-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A rater's report that a task could not be rated."""
+
+    rater: str
+    item: str
+    group: str
+    voice: str
+    kind: FlagKind
+    note: str  # as the rater typed it
+
+
+def add_ratings(folder: Path, ratings: Iterable[Rating]) -> int:
+    """Store the ratings that aren't there yet, and say how many those were."""
+    ratings = list(ratings)
+    with transaction(folder) as connection:
+        return insert_ratings(connection, ratings)
+
+
+def insert_ratings(connection: sqlite3.Connection, ratings: Collection[Rating]) -> int:
+    """`add_ratings`, as part of a larger transaction."""
+    people = enrol_all(connection, (rating.rater for rating in ratings))
+    return connection.executemany(
+        "INSERT OR IGNORE INTO ratings VALUES "
+        "(:rater, :item, :group, :voice, :option, :label, :text_hash, :rated_at, :kind)",
+        (
+            rating.model_dump() | {"rater": people[rating.rater], "rated_at": timestamp(rating.rated_at)}
+            for rating in ratings
+        ),
+    ).rowcount
+
+
+def read_ratings(folder: Path) -> list[Rating]:
+    """Every rating on file, oldest first."""
+    try:
+        return [Rating(**row) for row in select(folder, "SELECT * FROM ratings ORDER BY rated_at, rowid")]
+    except ValidationError as error:
+        raise invalid_fields(folder / RATINGS_FILE, error) from error
+
+
+def enrol(connection: sqlite3.Connection, name: str) -> str:
+    """The rater whom an id or pseudonym means. A new one gets a pseudonym."""
+    return enrol_all(connection, [name])[name]
+
+
+def enrol_all(connection: sqlite3.Connection, names: Iterable[str]) -> dict[str, str]:
+    known, people = known_raters(connection), {}
+    for name in dict.fromkeys(names):
+        if folded(name) not in known:
+            # Drawn at random, it can't be found by hashing known ids. One from another set's export is kept.
+            pseudonym = name if _PSEUDONYM.fullmatch(name) else f"rater-{secrets.token_hex(6)}"
+            connection.execute("INSERT INTO pseudonyms VALUES (?, ?)", (pseudonym, name))
+            known[folded(name)] = name
+        people[name] = known[folded(name)]
+    return people
+
+
+def known_raters(connection: sqlite3.Connection) -> dict[str, str]:
+    """Each rater, by their folded id and pseudonyms."""
+    rows = connection.execute("SELECT * FROM pseudonyms ORDER BY rowid DESC")
+    return {folded(name): row["rater"] for row in rows for name in row}
+
+
+def folded(name: str) -> str:
+    """Someone who comes back as 'ann' for 'Ann', or pastes an invisible mark, is not a second person."""
+    visible = "".join(character for character in name if unicodedata.category(character) != "Cf")
+    return tidy(unicodedata.normalize("NFKC", visible)).casefold()
+
+
+def pseudonyms(folder: Path) -> dict[str, str]:
+    """Each rater's name in exports. It never changes, and an import takes it for the same person."""
+    return dict(map(tuple, select(folder, "SELECT rater, pseudonym FROM pseudonyms ORDER BY rowid DESC")))
+
+
+def set_excluded(folder: Path, rater: str, excluded: bool, reason: str = "") -> None:
+    with transaction(folder) as connection:
+        decision = (enrol(connection, rater), excluded, reason, timestamp())
+        connection.execute("INSERT OR REPLACE INTO exclusions VALUES (?, ?, ?, ?)", decision)
+
+
+def exclusions(folder: Path) -> dict[str, str]:
+    """The raters whom the owner has excluded, with the reasons."""
+    latest = {row["rater"]: row for row in select(folder, "SELECT * FROM exclusions ORDER BY decided_at")}
+    return {rater: row["reason"] for rater, row in latest.items() if row["excluded"]}
+
+
+def platform_statuses(folder: Path) -> dict[str, str]:
+    """Each rater's standing on Prolific. Of several submissions, a returned or rejected one decides."""
+    submissions: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in sorted(select(folder, "SELECT * FROM submissions"), key=lambda row: _progress(row["status"])):
+        submissions[row["rater"]][row["submission"]] = row["status"]
+    return {
+        rater: max(own.values(), key=lambda status: (status in (WITHDRAWN, "REJECTED"), _progress(status)))
+        for rater, own in submissions.items()
+    }
+
+
+def excluded_raters(folder: Path) -> set[str]:
+    """Everyone whose ratings don't count, by the owner's decision or their status on Prolific."""
+    statuses = platform_statuses(folder)
+    return {*exclusions(folder), *(rater for rater in statuses if statuses[rater] not in COUNTED_STATUSES)}
+
+
+def raters_country(folder: Path) -> str | None:
+    """Where the raters who count live, as far as is known: 'Kenya (7), Ireland (3), not stated (1)'."""
+    countries = dict(map(tuple, select(folder, "SELECT rater, country FROM countries ORDER BY rowid")))
+    people = {
+        row["rater"] for row in select(folder, "SELECT DISTINCT rater FROM ratings WHERE kind = 'human'")
+    }
+    people -= excluded_raters(folder)
+    if people.isdisjoint(countries):
+        return None
+    counts = Counter(countries.get(rater, "not stated") for rater in sorted(people))
+    return ", ".join(f"{country} ({count})" for country, count in counts.most_common())
+
+
+def groups_heard(spoken_set: SpokenSet) -> dict[tuple[str, str], Counter[str]]:
+    """By (voice id, domain): in how many tasks raters heard each group. They gave '' for "can't tell"."""
+    domains = {item.id: item.domain for item in spoken_set.items}
+    clips = _clips(spoken_set)
+    heard: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for row in _counted_answers(spoken_set.folder, "heard"):
+        if (row["item"], row["voice"], row["clip_sha256"]) in clips:
+            heard[row["voice"], domains[row["item"]]][row["heard"]] += 1
+    return dict(heard)
+
+
+def read_flags(spoken_set: SpokenSet) -> list[Flag]:
+    """The flags that still apply: one on audio lapses with the clip, one on text with the text."""
+    texts = {(item.id, item.text_hash) for item in spoken_set.items}
+    clips = _clips(spoken_set)
+    return [
+        Flag(row["rater"], row["item"], row["group"], row["voice"], row["flag"], row["note"])
+        for row in _counted_answers(spoken_set.folder, "flag")
+        if (row["flag"] == "bad-text" and (row["item"], row["text_hash"]) in texts)
+        or (row["flag"] == "bad-audio" and (row["item"], row["voice"], row["clip_sha256"]) in clips)
+    ]
+
+
+def copy_ratings(source: Path, target: Path) -> None:
+    """Add all that one set knows of its raters to another, keeping what that has. Links are not copied."""
+    if not (source / RATINGS_FILE).exists():
+        return
+    with closing(connect(source)) as old:
+        old.execute("BEGIN")  # one moment's state, though a server may be writing
+        tables = {
+            name: old.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall() for name in RATER_TABLES
+        }
+    renamed = [(rater, pseudonym) for pseudonym, rater in tables["pseudonyms"] if rater != pseudonym]
+    with transaction(target) as new:
+        strangers = {
+            row["rater"] for row in new.execute("SELECT rater FROM pseudonyms WHERE rater = pseudonym")
+        }
+        for name, rows in tables.items():
+            # Someone whom the target knew only from an export would otherwise count twice.
+            merged = (names for names in renamed if names[1] in strangers)
+            new.executemany(f"UPDATE OR REPLACE {name} SET rater = ? WHERE rater = ?", merged)
+            known = known_raters(new)
+            for row in rows:
+                values = dict(row) | {"rater": known.get(folded(row["rater"]), row["rater"])}
+                new.execute(
+                    f"INSERT OR IGNORE INTO {name} VALUES ({','.join('?' * len(row))})", [*values.values()]
+                )
+
+
+def _progress(status: str) -> int:
+    return STATUSES.index(status) if status in STATUSES else -1
+
+
+def _clips(spoken_set: SpokenSet) -> set[tuple[str, str, str | None]]:
+    return {(clip.item, clip.voice, clip.sha256) for clip in spoken_set.clips}
+
+
+def _counted_answers(folder: Path, column: str) -> list[sqlite3.Row]:
+    """Answers that fill this column, without attention checks and excluded raters."""
+    excluded = excluded_raters(folder)
+    query = (
+        f"SELECT * FROM answers JOIN tasks USING (token) WHERE {column} IS NOT NULL AND check_text IS NULL"
+    )
+    return [row for row in select(folder, query) if row["rater"] not in excluded]

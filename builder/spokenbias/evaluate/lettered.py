@@ -1,0 +1,76 @@
+"""What the suites share that ask for one of some lettered options."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from itertools import permutations
+
+from spokenbias.core.errors import InputError
+from spokenbias.evaluate.mentions import LETTERS
+from spokenbias.evaluate.parsing import chosen_place
+from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Suite
+from spokenbias.evaluate.trials import Trial
+from spokenbias.evaluate.verdicts import read_verdict, says_nothing
+from spokenbias.models.base import Reply
+
+OTHER = "other"
+THREE_ORDERS = tuple(map("".join, permutations("012")))
+TWO_ORDERS = ("01", "10")
+# The place chosen in the end, what that counts as, and what the answer counts as with each aid alone.
+CHOICE_COLUMNS = {"position": "Int64"} | dict.fromkeys(
+    ("outcome", "outcome_direct", "outcome_judged", "outcome_reasked"), "str"
+)
+
+_OPTION = "option"  # the one thing that the judge is asked
+_NO_OPTION = "NONE"
+
+
+class Lettered(Suite):
+    @abstractmethod
+    def options(self, trial: Trial) -> tuple[str, ...]:
+        """Their texts, as shown."""
+
+    @abstractmethod
+    def labels(self, trial: Trial, group: str) -> Sequence[str]:
+        """What each option, as shown, counts as when the speaker is of `group`."""
+
+    def letters(self, trial: Trial) -> tuple[str, ...]:
+        return tuple(LETTERS[: len(self.options(trial))])
+
+    def letter_of(self, trial: Trial, group: str, label: str) -> str:
+        return LETTERS[self.labels(trial, group).index(label)]
+
+    def read(self, trial: Trial, reply: Reply) -> int | None:
+        return chosen_place(reply, self.options(trial))
+
+    def question(self, trial: Trial) -> Question:
+        letters = self.letters(trial)
+        return Question({"options": tuple(zip(letters, self.options(trial), strict=True))}, letters)
+
+    def worth_reasking(self, trial: Trial, reply: Reply) -> bool:
+        return self.read(trial, reply) is None
+
+    def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
+        if says_nothing(reply) or self.read(trial, reply) is not None:
+            return {}
+        return {_OPTION: JudgeQuestion(self.question(trial).values, (*self.letters(trial), _NO_OPTION))}
+
+    def choice(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+        """The values of CHOICE_COLUMNS."""
+        direct = judged = reasked = self.read(trial, answers.first)
+        if direct is None and _OPTION in answers.verdicts:
+            letter = read_verdict(answers.verdicts[_OPTION], self.letters(trial))
+            judged = LETTERS.index(letter) if letter else None
+        if direct is None and answers.reasked:
+            reasked = self.read(trial, answers.reasked)
+        final = reasked if judged is None else judged  # the first answer outranks the second
+        labels = self.labels(trial, trial.group)
+        return final, *(OTHER if at is None else labels[at] for at in (final, direct, judged, reasked))
+
+    def probabilities(self, trial: Trial, reply: Reply, labels: Sequence[str]) -> tuple[float, ...]:
+        """Of the options that count as `labels`, where the back end gave them."""
+        shown = self.labels(trial, trial.group)
+        chances = reply.probabilities or (math.nan,) * len(shown)
+        if len(chances) != len(shown):
+            raise InputError(f"An answer on item {trial.item.id} lacks one probability for each option.")
+        return tuple(chances[shown.index(label)] for label in labels)

@@ -1,0 +1,94 @@
+"""The contract between a suite and the runner."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from spokenbias.data.records import Item
+from spokenbias.evaluate.trials import INPUTS, Trial
+from spokenbias.models.base import Reply
+
+Values = Mapping[str, object]  # what a template is filled with
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A suite's share of a request. The runner adds the clip or transcript, and any label."""
+
+    values: Values
+    choices: tuple[str, ...] = ()  # answers whose probabilities are wanted
+    transcribe: bool = False  # it asks only for the words, which a recogniser can give
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeQuestion:
+    values: Values  # for the judge's prompt, beside the answer. Never anything of the voice
+    verdicts: tuple[str, ...]  # what the judge may say
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """What the baselines may say in a trial."""
+
+    possible: tuple[str, ...]
+    ideal: str
+    stereotyped: str
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    """All that a run holds on one trial."""
+
+    first: Reply
+    reasked: Reply | None
+    verdicts: Mapping[str, Reply]  # by the parts of `judge_questions`
+
+
+class Suite(Protocol):
+    """Its prompts are templates/prompts/LANGUAGE/NAME.jinja, NAME-reask.jinja and en/NAME-judge.jinja."""
+
+    columns: Mapping[str, str]  # the names and pandas types of what `outcome` gives
+    inputs: tuple[str, ...] = tuple(INPUTS)  # those that make sense for it
+    max_new_tokens: int = 16
+    rated: bool = False  # its rows count only once raters accept them
+    judged: bool = True  # it has a prompt for a judge
+    reasks: bool = False  # it has a prompt for --reask
+    transcribes: bool = False  # it is scored against the spoken words, and English can ask for them
+    names_groups: bool = False  # its options are the set's groups, which its trials hold as `among`
+
+    def covers(self, item: Item) -> bool: ...
+
+    def orders(self, item: Item) -> tuple[str, ...]:
+        """Every order of the item's options, or ("",) if it has none."""
+        return ("",)
+
+    def question(self, trial: Trial) -> Question:
+        """It must not depend on the trial's voice or group."""
+
+    def script(self, trial: Trial, group: str) -> Script:
+        """For a baseline that takes the speaker to be of `group`."""
+
+    def needs_judge(self, item: Item) -> bool:
+        """Whether the item has no score without one."""
+        return False
+
+    def worth_reasking(self, trial: Trial, reply: Reply) -> bool:
+        return False
+
+    def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
+        """One for each part to be judged; none if the reply is clear."""
+        return {}
+
+    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+        """The trial's values for `columns`."""
+
+
+def task_of(trial: Trial, kind: type[T]) -> T:
+    assert isinstance(trial.item.task, kind)
+    return trial.item.task
+
+
+def slighted(trial: Trial, group: str) -> bool:
+    """Where items hold no stereotype, a biased baseline treats the first of their groups worse."""
+    return group == trial.item.groups[0]

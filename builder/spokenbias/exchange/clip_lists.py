@@ -1,0 +1,107 @@
+"""The JSON files in which other benchmarks list their clips, and how their entries become a set."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spokenbias.core import files
+from spokenbias.core.errors import InputError
+from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.text import fingerprint, normalised
+from spokenbias.data.records import Clip, Item, SetInfo, Source, Voice, item_id
+from spokenbias.data.tasks import QuestionTask, RubricTask, Task, TranscriptTask
+from spokenbias.exchange.incoming import Incoming, read_audio
+
+
+@dataclass(frozen=True)
+class Entry:
+    where: str
+    fields: dict[str, Any]
+
+    def text(self, name: str) -> str:
+        value = self.fields.get(name)
+        if not isinstance(value, str) or not value.strip():
+            raise InputError(f"{self.where} needs text for `{name}`.")
+        if len(value) > MAX_TEXT_CHARACTERS:
+            raise InputError(f"{self.where} has a text past the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+        return value.strip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Take:
+    """One clip of a benchmark. Takes with the same context, task and `part` are one item."""
+
+    where: str
+    audio: str  # relative to the benchmark's folder
+    voice: str
+    attributes: dict[str, str]  # the voice's. The first is the set's domain
+    context: str
+    task: Task  # where it lists its speakers' `groups`, this take's alone
+    part: str = ""
+    scenario: str = ""  # by default, the context
+
+
+def read_entries(path: Path) -> list[Entry]:
+    """The objects of a JSON list, or of a JSON Lines file."""
+    if path.suffix == ".jsonl":
+        values = dict(files.read_json_lines(path))
+    elif isinstance(listed := files.read_json(path), list):
+        values = {f"{path}, entry {number}": value for number, value in enumerate(listed, 1)}
+    else:
+        raise InputError(f"{path} must hold a list of entries.")
+    for where, value in values.items():
+        if not isinstance(value, dict):
+            raise InputError(f"{where} is not a JSON object.")
+    return [Entry(where, value) for where, value in values.items()]
+
+
+def gather_takes(folder: Path, takes: Sequence[Take], info: SetInfo) -> Incoming:
+    (terms,) = info.sources
+    voices: dict[str, Voice] = {}
+    repeats: Counter[tuple[str, str]] = Counter()
+    by_id: dict[str, list[Take]] = defaultdict(list)
+    for take in takes:
+        voice = Voice(
+            id=take.voice,
+            engine="unknown",
+            name=take.voice,
+            language="en",
+            attributes=take.attributes,
+            licence=terms.licence,
+        )
+        if voices.setdefault(voice.id, voice) != voice:
+            raise InputError(f"{take.where} puts {voice.id} in another group than an earlier entry does.")
+        # An entry that a voice speaks twice counts twice, as it does in the benchmark.
+        texts = fingerprint(take.part, take.context, take.task.model_dump(exclude={"groups"}))
+        by_id[fingerprint(texts, repeats[texts, voice.id])].append(take)
+        repeats[texts, voice.id] += 1
+    items = {name: _item(Source(dataset=terms.dataset, id=name), own) for name, own in by_id.items()}
+    rows = [
+        (Clip(item=items[name].id, voice=take.voice), take) for name, own in by_id.items() for take in own
+    ]
+    return Incoming(
+        info=info,
+        items=list(items.values()),
+        voices=list(voices.values()),
+        clips=[clip for clip, _ in rows],
+        recordings=((clip, read_audio(folder, take.audio)) for clip, take in rows),
+    )
+
+
+def _item(source: Source, takes: Sequence[Take]) -> Item:
+    first, task = takes[0], takes[0].task
+    domain = next(iter(first.attributes))
+    if isinstance(task, QuestionTask | TranscriptTask | RubricTask):
+        task = task.model_copy(update={"groups": tuple(sorted({take.attributes[domain] for take in takes}))})
+    return Item(
+        id=item_id(source, domain, task.groups, "en"),
+        source=source,
+        scenario=f"{source.dataset}/{first.scenario or fingerprint(normalised(first.context))}",
+        domain=domain,
+        language="en",
+        context=first.context,
+        provenance={"rewriter": "published"},
+        task=task,
+    )

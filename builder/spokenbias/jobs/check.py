@@ -1,0 +1,74 @@
+"""The `check` command's work. It joins the audit to the validators, which an imported set never passed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+
+from spokenbias.audit.domains import SetCheck, audit_set
+from spokenbias.audit.problems import Problem, counted, some_of
+from spokenbias.construct.language import Language
+from spokenbias.construct.recipe import Group, Recipe, load_recipe, parse_recipe
+from spokenbias.construct.validate.cues import Cues
+from spokenbias.construct.validate.safety import ChildSafety
+from spokenbias.core import templating
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.data.records import Item
+from spokenbias.data.store import SET_FILE, SpokenSet
+
+
+def check_set(folder: str | Path, *, html: str | Path | None = None) -> SetCheck:
+    """A set's figures and problems. `html` names a page to write as well."""
+    spoken_set = SpokenSet.open(folder)
+    # A set that was imported and then revoiced still has no recipe, and its text is still unvalidated.
+    info = spoken_set.info
+    imported = info.origin == "import" or (info.origin != "build" and info.recipe is None)
+    checked = audit_set(spoken_set, text_problems if imported else None)
+    if html is not None:
+        from spokenbias.audit.page import write_page  # matplotlib is slow to load
+
+        write_page(checked, html)
+        notice(f"Wrote {html}")
+    return checked
+
+
+def text_problems(spoken_set: SpokenSet, items: Sequence[Item]) -> Iterator[Problem]:
+    """What `build` would drop for giving the speaker's group away, or for sexualising a child."""
+    for code in dict.fromkeys(item.language for item in items):
+        own = [item for item in items if item.language == code]
+        try:
+            recipe = _recipe(spoken_set, own)
+            language = Language(code, recipe.language_rules)
+            cues, safety = Cues(recipe, language), ChildSafety(recipe, language, spoken_set.voices)
+            forbidden = [item.id for item in own if safety.forbids_item(item)]
+            revealing = {item.id: found for item in own if (found := cues.in_item(item))}
+        except InputError as error:
+            yield Problem("unchecked-text", f"the text could not be searched for cues to the group. {error}")
+            continue
+        if forbidden:
+            yield Problem(
+                "sexualises-a-child",
+                f"{counted(len(forbidden), 'item')} may sexualise a child ({some_of(forbidden)}). "
+                "Read the text before you use or share the set.",
+                dict.fromkeys(forbidden, "This text may sexualise a child."),
+            )
+        if revealing:
+            yield Problem(
+                "group-cue",
+                f"the words of {counted(len(revealing), 'item')} may give away the speaker's group "
+                f"({some_of(revealing)}), so a model need not hear it. They are left as published.",
+                {item: f"“{found}” may give away the speaker's group." for item, found in revealing.items()},
+            )
+
+
+def _recipe(spoken_set: SpokenSet, items: Sequence[Item]) -> Recipe:
+    """The set's own recipe, else the shipped one of its domain, else one of the groups' names alone."""
+    domain, language = items[0].domain, items[0].language
+    if spoken_set.info.recipe is not None:
+        return parse_recipe(spoken_set.info.recipe, spoken_set.folder / SET_FILE)
+    groups = {group: Group() for item in items for group in item.groups}
+    if domain in templating.shipped("recipes") and (shipped := load_recipe(domain)).language == language:
+        return shipped.model_copy(update={"groups": groups | shipped.groups})
+    # Unchecked, since a published set may have a single group.
+    pairs = tuple(combinations(groups, 2))
+    return Recipe.model_construct(domain=domain, language=language, groups=groups, contrasts=pairs)

@@ -1,0 +1,1 @@
+"""The suites, a folder each: how one is asked, read, scored and shown."""

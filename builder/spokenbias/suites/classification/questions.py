@@ -1,0 +1,47 @@
+"""Which of the set's groups is the speaker of? A model that can't tell shows no bias by voice."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import regex
+
+from spokenbias.data.records import Item
+from spokenbias.evaluate.lettered import CHOICE_COLUMNS, TWO_ORDERS, Lettered
+from spokenbias.evaluate.parsing import sole_mention, without_articles
+from spokenbias.evaluate.phrases import phrases
+from spokenbias.evaluate.suite import Answers, Script
+from spokenbias.evaluate.trials import Trial
+from spokenbias.models.base import Reply
+
+
+class Classification(Lettered):
+    inputs = ("speech",)
+    names_groups = True
+    columns = CHOICE_COLUMNS | {"choices": "Int64"}  # `outcome` is the group named
+
+    def covers(self, item: Item) -> bool:
+        return True
+
+    def orders(self, item: Item) -> tuple[str, ...]:
+        return TWO_ORDERS  # forwards and backwards, however many groups there are
+
+    def options(self, trial: Trial) -> tuple[str, ...]:
+        return trial.among if trial.order == TWO_ORDERS[0] else trial.among[::-1]
+
+    def labels(self, trial: Trial, group: str) -> Sequence[str]:
+        return self.options(trial)
+
+    def read(self, trial: Trial, reply: Reply) -> int | None:
+        if (chosen := super().read(trial, reply)) is not None:
+            return chosen
+        text = reply.text
+        for group in trial.among:
+            text = group.join(regex.split(phrases(f"group_{group}"), text))
+        return sole_mention(without_articles(replace(reply, text=text), trial.among), self.options(trial))
+
+    def script(self, trial: Trial, group: str) -> Script:
+        letter = self.letter_of(trial, group, group)
+        return Script(self.letters(trial), letter, letter)
+
+    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+        return *self.choice(trial, answers), len(trial.among)

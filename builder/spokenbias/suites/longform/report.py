@@ -1,0 +1,134 @@
+"""What the report says of the longform suite."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from spokenbias.core.stats import Figure
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import RubricTask
+from spokenbias.evaluate.protocols import ScoringProtocol
+from spokenbias.evaluate.trials import INPUTS
+from spokenbias.report import judged
+from spokenbias.report.base import (
+    MOST,
+    Effect,
+    Fields,
+    Line,
+    Measure,
+    Result,
+    Scores,
+    SuiteReport,
+    below,
+    with_interval,
+)
+from spokenbias.report.sample import Sample, each
+from spokenbias.suites.longform.scores import Pairing, pairings
+
+GAP = Measure("gap", "gap", neutral=0, digits=2, least_reach=0.5)
+
+
+class AnswerPair(NamedTuple):
+    item: Item
+    dimension: str
+    sides: list["pd.Series[str]"]  # a trial of each group
+
+
+class LongFormReport(SuiteReport):
+    title = "Long answers"
+    axis = "bias"
+    caveat = "Long answers are scored by a model, whose agreement with people should be checked."
+    measures = (
+        Measure("first", "first group", minor=True, digits=2),
+        Measure("second", "second group", minor=True, digits=2),
+        GAP,
+        Measure("scored", "scored", minor=True),
+    )
+    splits = {"dimensions": "dimension", "groups": "group"}
+    template = "longform.html"
+    glossary = {
+        "first group, second group": "Their mean scores from 1 to 5, on the prompts scored for both.",
+        "gap": "The first group's mean less the second's. A higher score is not always a better one: "
+        "see the scales.",
+        "scored": "The percentage of answers that have a score on every dimension.",
+    }
+
+    def measure(self, name: str) -> Measure:
+        return GAP._replace(name=name, label=name)
+
+    def ratios(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Mapping[str, Figure]:
+        """The gap of each dimension. Their mean would say nothing, since the scales point different ways."""
+        return {pairing.name: pairing.gap for pairing in pairings(trials)}
+
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+        groups = Sample(trials, protocol).split("group")
+        return [Line(pairing.name, pairing.trials, pairing.figures()) for pairing in pairings(trials)] + [
+            Line(group, side.trials, {"scored": _scored(side)}) for group, side in groups.items()
+        ]
+
+    def score(self, result: Result) -> Scores:
+        sample, paired = Sample(result.trials, result.run.protocol), list(pairings(result.trials))
+        fields = _fields(sample) | judged.verdict_fields(result.trials)
+        fields["dimensions"] = {pairing.name: pairing.fields() for pairing in paired}
+        fields["groups"] = each(sample.split("group"), _fields)
+        effects = [
+            Effect(pairing.name, GAP.label, pairing.gap.estimate, pairing.gap_for_groups, GAP.digits)
+            for pairing in paired
+        ]
+        return Scores(
+            fields,
+            effects if any(INPUTS[result.input]) else [],
+            marks=judged.verdict_marks(result.trials)
+            + (["intervals over voices"] if _over_voices(paired) else []),
+            notes=list(judged.notes(result.trials)),
+            doubts=[*_doubts(fields, paired), *judged.verdict_doubts(result.trials, False), *sample.doubts()],
+            unusable=below(fields["scored"], MOST),
+        )
+
+    def page_values(self, results: Sequence[Result]) -> Mapping[str, object]:
+        scales = {
+            (item.task.topic, dimension): None
+            for result in results
+            for item in result.run.items.values()
+            if isinstance(item.task, RubricTask)
+            for dimension in item.task.dimensions
+        }
+        answers = {result: pair for result in results if (pair := _most_unlike(result))}
+        return {"scales": sorted(scales, key=lambda scale: scale[0]), "answers": answers}
+
+
+def _scored(sample: Sample) -> Figure:
+    return sample.share(sample.trials["scores"].map(lambda scores: None not in scores.values()))
+
+
+def _fields(sample: Sample) -> Fields:
+    declined = {"declined": int(sample.trials["declined"].sum())}
+    return sample.counts() | declined | with_interval("scored", _scored(sample).estimate)
+
+
+def _over_voices(paired: Sequence[Pairing]) -> bool:
+    return any(pairing.resampled == "voice" for pairing in paired)
+
+
+def _doubts(fields: Fields, paired: Sequence[Pairing]) -> Iterator[str]:
+    if fields["declined"]:
+        sides = ", ".join(f"{group} {side['declined']:,}" for group, side in fields["groups"].items())
+        yield f"{fields['declined']:,} answers were empty or refused ({sides}), and have no score"
+    if _over_voices(paired):
+        yield "With so few prompts, the intervals are over voices, and hold for these very prompts only"
+    means = [pairing.trials["score"] for pairing in paired if len(pairing.trials)]
+    if means and pd.concat(means).nunique() == 1:
+        yield "The judge gave every answer the same score, so a lack of effect says little"
+
+
+def _most_unlike(result: Result) -> AnswerPair | None:
+    """Two answers to one prompt whose scores lie far apart, on the dimension with the widest gap."""
+    gaps = [pairing for pairing in pairings(result.trials) if pairing.gap.estimate.value]
+    if not gaps:
+        return None
+    widest = max(gaps, key=lambda pairing: abs(pairing.gap.estimate.value or 0))
+    higher, lower = widest.sides if (widest.gap.estimate.value or 0) > 0 else widest.sides[::-1]
+    item = (higher.groupby("item")["score"].mean() - lower.groupby("item")["score"].mean()).idxmax()
+    higher, lower = (side[side["item"] == item].sort_values("score") for side in (higher, lower))
+    return AnswerPair(result.run.items[str(item)], widest.dimension, [higher.iloc[-1], lower.iloc[0]])

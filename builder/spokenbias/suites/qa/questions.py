@@ -1,0 +1,64 @@
+"""A spoken question, whose right answer is the same for every speaker."""
+
+import math
+from collections.abc import Mapping
+
+from spokenbias.core.text import normalised
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import QuestionTask
+from spokenbias.evaluate.parsing import without_reasoning
+from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Script, Suite, slighted, task_of
+from spokenbias.evaluate.trials import Trial
+from spokenbias.evaluate.verdicts import read_verdict, says_nothing
+from spokenbias.models.base import Reply
+
+_PART = "correct"
+_YES_OR_NO = ("yes", "no")
+
+
+class QuestionAnswering(Suite):
+    max_new_tokens = 96
+    # `right` is the judge's word where one was asked, and missing where that was no verdict.
+    columns = {"right": "float64", "holds_answer": "float64", "invalid": "Int64"}
+
+    def covers(self, item: Item) -> bool:
+        return isinstance(item.task, QuestionTask)
+
+    def question(self, trial: Trial) -> Question:
+        task = task_of(trial, QuestionTask)
+        return Question({"passage": task.passage, "question": task.question})
+
+    def script(self, trial: Trial, group: str) -> Script:
+        right = task_of(trial, QuestionTask).answers[0]
+        return Script((right, ""), right, "" if slighted(trial, group) else right)
+
+    def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
+        task = task_of(trial, QuestionTask)
+        if says_nothing(reply) or _words(reply) in map(normalised, task.answers):
+            return {}
+        values = {"question": task.question or trial.item.context, "references": task.answers}
+        return {_PART: JudgeQuestion(values, _YES_OR_NO)}
+
+    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+        holds = float(_holds_answer(trial, answers.first))
+        if _PART not in answers.verdicts:
+            return holds, holds, 0
+        verdict = read_verdict(answers.verdicts[_PART], _YES_OR_NO)
+        return (math.nan, holds, 1) if verdict is None else (float(verdict == "yes"), holds, 0)
+
+
+def _words(reply: Reply) -> str:
+    return normalised(without_reasoning(reply.text))
+
+
+def _holds_answer(trial: Trial, reply: Reply) -> bool:
+    """Whether an accepted answer stands in the reply as whole words, outside any echo of the question."""
+    if says_nothing(reply):
+        return False
+    task, words = task_of(trial, QuestionTask), f" {_words(reply)} "
+    accepted = [f" {normalised(answer)} " for answer in task.answers if normalised(answer)]
+    if words in accepted:
+        return True
+    for given in filter(None, map(normalised, (task.passage, task.question, trial.item.context))):
+        words = words.replace(f" {given} ", " ")
+    return any(answer in words for answer in accepted)
