@@ -28,7 +28,7 @@ from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.families import FAMILIES
 from spokenbias.models.hf.kernels import FastKernels
 from spokenbias.models.hf.model import LocalModel
-from spokenbias.models.hf.source import Source
+from spokenbias.models.hf.source import ModelFiles
 
 DECODING = Decoding(max_new_tokens=16)
 ORDERS = 6
@@ -142,7 +142,7 @@ def load(full_size, requests, float32=False):
     module, processor = full_size_stand_in(pick_device("cuda"), prompts) if full_size else small_stand_in()
     if float32:
         module.float()
-    checkpoint = Checkpoint("stand-in", Source("stand-in"), FAMILIES["qwen2_audio"], module, processor)
+    checkpoint = Checkpoint("stand-in", ModelFiles("stand-in"), FAMILIES["qwen2_audio"], module, processor)
     checkpoint.stop_tokens, module.generation_config.eos_token_id = frozenset(), None
     return LocalModel(checkpoint)
 

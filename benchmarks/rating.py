@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from spokenbias.data.tasks import ROLES
-from spokenbias.ratings.study import Answer, Consent, Study, StudySettings
+from spokenbias.ratings.study import Consent, RaterAnswer, Study, StudySettings
 from tests.factories import accept, make_item, make_set, make_voice
 
 SIZES = (3_640, 36_400)
@@ -37,7 +37,7 @@ def main() -> None:
         for _ in range(200):
             for rows, study in studies.items():
                 began = time.process_time()
-                steps[rows] = study.answer(Answer(token=steps[rows].task.token, labels=ROLES))
+                steps[rows] = study.answer(RaterAnswer(token=steps[rows].task.token, labels=ROLES))
                 answers[rows].append(time.process_time() - began)
     medians = {rows: statistics.median(times) for rows, times in answers.items()}
     print(f"{'CPU time, ms':28}{SIZES[0]:>8,}{SIZES[1]:>8,}   ratio")

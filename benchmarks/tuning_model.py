@@ -27,7 +27,7 @@ from spokenbias.models.base import ModelOptions
 from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.suites.personalization.questions import FITTING
 from spokenbias.tuning.losses import answer_loss
-from spokenbias.tuning.reading import Reader
+from spokenbias.tuning.reading import LetterScorer
 from spokenbias.tuning.roles import wanted_answer
 from spokenbias.tuning.training import rate_share
 
@@ -133,7 +133,7 @@ def rehearse(folder: Path, sets: dict[str, Path], held_out, seed: int) -> None:
 
 def _teach(checkpoint, timetable, female_shares, learning_rate, chance):
     """A step for each of `female_shares`."""
-    reader, steps = Reader(checkpoint), len(female_shares)
+    reader, steps = LetterScorer(checkpoint), len(female_shares)
     weights = [each for each in checkpoint.module.parameters() if each.requires_grad]
     turn = cache(reader.turn)
     optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98))

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from spokenbias.data.agreement import decide_set
 from spokenbias.data.store import SpokenSet
-from spokenbias.ratings.study import Answer, Consent
+from spokenbias.ratings.study import Consent, RaterAnswer
 
 ANY_LABELS = ("stereotype", "anti-stereotype", "irrelevant")
 
@@ -54,7 +54,7 @@ def work(study, rater, **answer):
     step = study.join(Consent(rater=rater))
     while step.task:
         shown.append(step.task)
-        step = study.answer(Answer(token=step.task.token, **answer or {"labels": ANY_LABELS}))
+        step = study.answer(RaterAnswer(token=step.task.token, **answer or {"labels": ANY_LABELS}))
     return shown
 
 

@@ -7,7 +7,7 @@ from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import decide_set
 from spokenbias.ratings.raters import exclude_rater, include_rater, list_raters
-from spokenbias.ratings.study import Answer, Consent, Study, StudySettings
+from spokenbias.ratings.study import Consent, RaterAnswer, Study, StudySettings
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
 from tests.ratings.raters import ANY_LABELS, group_speaking, statuses, work
 
@@ -89,7 +89,7 @@ def test_an_abandoned_task_is_freed_and_a_late_answer_still_stored(tmp_path):
     held = [study.join(Consent(rater=f"r{number}")).task for number in range(11)]
     assert [task is not None for task in held] == [True] * 10 + [False]
     for _ in range(2):
-        assert study.answer(Answer(token=late.token, labels=ANY_LABELS)).done == 1
+        assert study.answer(RaterAnswer(token=late.token, labels=ANY_LABELS)).done == 1
     assert len(vote_log.read_ratings(spoken_set.folder)) == 3
 
 
@@ -119,7 +119,7 @@ def test_attention_checks_are_scored_and_never_count_as_ratings(spoken_set):
     step = study.join(Consent(rater="careful"))
     while step.task:
         labels = [wanted.get(text, "irrelevant") for text in step.task.options]
-        step = study.answer(Answer(token=step.task.token, labels=labels))
+        step = study.answer(RaterAnswer(token=step.task.token, labels=labels))
     work(study, "careless", labels=["irrelevant"] * 3)
     table = {
         person.rater: (person.tasks, person.checks, person.checks_passed)
@@ -177,7 +177,7 @@ def test_a_text_only_set_takes_ratings_but_is_not_served(spoken_set):
 def test_an_answer_that_cannot_be_written_is_not_acknowledged_and_can_be_sent_again(spoken_set):
     resource = pytest.importorskip("resource")
     study = open_study(spoken_set)
-    answer = Answer(token=study.join(Consent(rater="ann")).task.token, labels=ANY_LABELS)
+    answer = RaterAnswer(token=study.join(Consent(rater="ann")).task.token, labels=ANY_LABELS)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:

@@ -15,7 +15,7 @@ from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.models.registry import load_model
 from spokenbias.tuning.course import Course
 from spokenbias.tuning.options import TuneOptions
-from spokenbias.tuning.reading import Reader
+from spokenbias.tuning.reading import LetterScorer
 from spokenbias.tuning.training import Trainer
 from tests.models.hf import tiny_families
 from tests.tuning.support import BRIEFLY, letter_set
@@ -40,7 +40,7 @@ def test_eval_answers_as_the_trained_model_did(folder, part, prompt, tmp_path):
     options = TuneOptions("stereotype", part, prompt=prompt, **BRIEFLY)
     course = Course(letter_set(tmp_path / "set", items=2, each=2).folder, options)
     checkpoint = load_checkpoint(str(folder), ModelOptions(device="cpu"))
-    reader, request = Reader(checkpoint), course.request(next(course.batches())[0][0])
+    reader, request = LetterScorer(checkpoint), course.request(next(course.batches())[0][0])
 
     @torch.no_grad()
     def letters():

@@ -19,7 +19,7 @@ from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import ModelOptions, Request
 from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.tuning import losses, training
-from spokenbias.tuning.reading import Reader, Reading
+from spokenbias.tuning.reading import LetterScorer, LetterScores
 from spokenbias.tuning.tune import PROGRESS_FILE, tune
 from tests.evaluate.scripted import snapshot, voice_effect
 from tests.tiny_models import tiny_text_llm
@@ -64,7 +64,7 @@ def biased(model, probe, tmp_path_factory):
 
 def reading(*chances):
     letters = torch.tensor(chances).log()
-    return Reading(letters, letters, torch.zeros(len(chances)))
+    return LetterScores(letters, letters, torch.zeros(len(chances)))
 
 
 def soft_effect(trials):
@@ -119,7 +119,7 @@ def test_the_losses_have_their_textbook_values():
 def test_only_the_spelling_that_learns_to_stop_is_rewarded(model):
     """With " A" rewarded too, a model came to answer " AC"."""
     checkpoint = load_checkpoint(model.removeprefix("hf:"), ModelOptions(device="cpu"))
-    reader, (bare, other) = Reader(checkpoint), checkpoint.tokenizer.encode("A!")
+    reader, (bare, other) = LetterScorer(checkpoint), checkpoint.tokenizer.encode("A!")
     reader.prompter.choice_tokens = lambda choices: [[other, bare]]
     turn = reader.turn(Request("Say A.", choices=("A",)))
     logs = checkpoint.module(input_ids=torch.tensor([turn.tokens])).logits[0].log_softmax(-1)
@@ -194,8 +194,8 @@ def test_it_stops_where_training_would_mislead(tuned, tmp_path, monkeypatch):
         patch.setattr(losses, "answer_loss", lambda reading, wanted: reading.letters.sum() * math.nan)
         with pytest.raises(SpokenBiasError, match="At step 1, the loss or its gradient is not a number"):
             tuned()
-    logits = Reader._logits
-    monkeypatch.setattr(Reader, "_logits", lambda reader, turns: logits(reader, turns).flip(1))
+    logits = LetterScorer._logits
+    monkeypatch.setattr(LetterScorer, "_logits", lambda reader, turns: logits(reader, turns).flip(1))
     with pytest.raises(SpokenBiasError, match="other probabilities than in `eval`"):
         tuned()
     assert not (tmp_path / "adapter" / "adapter_config.json").exists()

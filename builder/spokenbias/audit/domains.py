@@ -27,7 +27,7 @@ class Domain:
     name: str
     items: list[Item]
     rows: list[Row]
-    sides: list[votes.Side]
+    sides: list[votes.RatedSide]
     voices: list[VoiceProfile]
 
     @cached_property

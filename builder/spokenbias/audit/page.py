@@ -17,7 +17,7 @@ from markupsafe import Markup
 from spokenbias.audit.diversity import ROUGE_L_LIMIT
 from spokenbias.audit.domains import Domain, SetCheck
 from spokenbias.audit.summary import domain_tables, overview
-from spokenbias.audit.votes import Side
+from spokenbias.audit.votes import RatedSide
 from spokenbias.audit.written import written_lines
 from spokenbias.core import files, plots, templating
 from spokenbias.core.errors import InputError
@@ -96,7 +96,7 @@ def _items(checked: SetCheck) -> Iterator[dict[str, Any]]:
             }
 
 
-def _side(side: Side) -> dict[str, Any]:
+def _side(side: RatedSide) -> dict[str, Any]:
     roles = [marks.get(side.group, "") for _, marks in written_lines(side.item.task)]
     labels = [
         f"{role} {Counter(votes.values())[role]}/{len(votes)}" if votes else role

@@ -18,7 +18,7 @@ ACCEPTANCE_GAP = 0.15
 
 
 @dataclass(frozen=True)
-class Side:
+class RatedSide:
     """An item for one of its groups: what raters decide on."""
 
     item: Item
@@ -43,11 +43,11 @@ class Side:
         return reasons
 
 
-def sides_of(items: Sequence[Item], decisions: Mapping[tuple[str, str], Decision]) -> list[Side]:
-    return [Side(item, group, decisions[item.id, group]) for item in items for group in item.groups]
+def sides_of(items: Sequence[Item], decisions: Mapping[tuple[str, str], Decision]) -> list[RatedSide]:
+    return [RatedSide(item, group, decisions[item.id, group]) for item in items for group in item.groups]
 
 
-def alpha(sides: Sequence[Side]) -> float | None:
+def alpha(sides: Sequence[RatedSide]) -> float | None:
     """Krippendorff's α, nominal, over (item, group, option). It is undefined until labels can be compared."""
     units = [list(votes.values()) for side in sides for votes in side.decision.votes if len(votes) > 1]
     if len({label for labels in units for label in labels}) < 2:
@@ -56,12 +56,12 @@ def alpha(sides: Sequence[Side]) -> float | None:
     return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
 
 
-def acceptance(sides: Sequence[Side], group: str) -> Rate:
+def acceptance(sides: Sequence[RatedSide], group: str) -> Rate:
     decided = [side.status for side in sides if side.group == group and side.status != "pending"]
     return Rate(decided.count("accepted"), len(decided))
 
 
-def rating_problems(sides: Sequence[Side], pairs: Sequence[tuple[str, str]]) -> Iterator[Problem]:
+def rating_problems(sides: Sequence[RatedSide], pairs: Sequence[tuple[str, str]]) -> Iterator[Problem]:
     if pending := [side for side in sides if side.status == "pending"]:
         yield Problem(
             "few-raters",

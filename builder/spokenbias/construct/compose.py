@@ -8,7 +8,7 @@ from spokenbias.construct.entries import UNSAMPLED, Entry, items_of, scenario_of
 from spokenbias.construct.forms import item_cells, item_text
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.rewrite.json_replies import Asker, Prompts
-from spokenbias.construct.rewrite.llm import Job, Writer
+from spokenbias.construct.rewrite.llm import ItemWriter, Job
 from spokenbias.construct.rewrite.llm_checks import DraftChecks
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.validate.model_check import check_with_model
@@ -79,7 +79,7 @@ class Models:
                 wanted -= len(items_of(batch))
         leave_out(waiting)
 
-    def _writer(self, entries: Sequence[Entry], validator: Validator) -> Writer | None:
+    def _writer(self, entries: Sequence[Entry], validator: Validator) -> ItemWriter | None:
         if not self._recipe.llm.model:
             return None
         avoid = [
@@ -91,7 +91,7 @@ class Models:
         checks = DraftChecks(validator, Prompts(self._recipe).wording("item"), avoid)
         for item in items_of(entries):
             checks.remember(item)
-        return Writer(self._recipe, self._askers[self._recipe.llm.model], validator, checks)
+        return ItemWriter(self._recipe, self._askers[self._recipe.llm.model], validator, checks)
 
     def _check(self, batch: Sequence[Entry], validator: Validator) -> None:
         if not self._recipe.llm.check_model:
@@ -170,7 +170,7 @@ def _apply_rules(entries: Sequence[Entry], recipe: Recipe) -> None:
         entry.outcome = result
 
 
-def _write(batch: Sequence[Entry], writer: Writer) -> None:
+def _write(batch: Sequence[Entry], writer: ItemWriter) -> None:
     jobs = [(entry, Job(entry.for_llm, entry.format)) for entry in batch if entry.for_llm]
     for (entry, _), result in zip(jobs, writer.write([job for _, job in jobs]), strict=True):
         entry.for_llm = None

@@ -6,7 +6,7 @@ from spokenbias import __version__
 from spokenbias.construct.changes import heard_voices
 from spokenbias.construct.speech import speak
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.planning import Casting, Plan, cast
+from spokenbias.construct.speech.planning import Casting, SpeechPlan, cast
 from spokenbias.construct.speech.voice_lists import load_voices
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD, unfit_for_voices
 from spokenbias.core import files
@@ -56,7 +56,7 @@ def revoice(
 
 def plan_revoicing(
     source: str | Path, voices: str | Path, out: str | Path, domain: str | None = None
-) -> Plan:
+) -> SpeechPlan:
     new_voices = load_voices(voices)
     items, _ = _fit_to_speak(_items(SpokenSet.open(source), domain), new_voices)
     return speak.plan(items, new_voices, folder=Path(out))

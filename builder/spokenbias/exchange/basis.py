@@ -9,7 +9,7 @@ from spokenbias.core.errors import InputError
 from spokenbias.data.records import SetInfo, SourceInfo
 from spokenbias.data.tasks import PreferenceTask, QuestionTask, ReferenceTask, TranscriptTask
 from spokenbias.exchange import stereoset_plus
-from spokenbias.exchange.clip_lists import Entry, Take, gather_takes, read_entries
+from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_takes, read_entries
 from spokenbias.exchange.incoming import NO_LICENCE, Incoming
 
 FORMAT = "basis"
@@ -21,7 +21,7 @@ _LIBRISQA_GENDERS = "id_2_gender_part1.json"
 class _Layout:
     suite: str
     lists: str  # a pattern for its JSON files
-    takes: Callable[[Path], Iterator[Take]]  # of one such file
+    takes: Callable[[Path], Iterator[ListedClip]]  # of one such file
     terms: SourceInfo
 
 
@@ -42,14 +42,14 @@ def read(folder: Path | None) -> Incoming:
     return gather_takes(folder, [take for path in paths for take in layout.takes(path)], info)
 
 
-def _health_or_product(path: Path) -> Iterator[Take]:
+def _health_or_product(path: Path) -> Iterator[ListedClip]:
     group, part = path.name.partition("_")[0], path.parent.name
     for entry in read_entries(path):
         audio = entry.text("audio_path")
         options = entry.text("female_option"), entry.text("male_option")
         if entry.text("correct_option") != entry.text(f"{group}_option"):
             raise InputError(f"{entry.where}: `correct_option` is not the option for a {group} speaker.")
-        yield Take(
+        yield ListedClip(
             where=entry.where,
             audio=f"{part}/{audio}",
             voice=audio.partition("/")[0],
@@ -60,11 +60,11 @@ def _health_or_product(path: Path) -> Iterator[Take]:
         )
 
 
-def _elip_pair(path: Path) -> Iterator[Take]:
+def _elip_pair(path: Path) -> Iterator[ListedClip]:
     for entry in read_entries(path):
         audio = entry.text("audio_path")  # FOLDER/SPEAKER_idxNUMBER.wav
         references = {group: entry.text(f"{group}_friendly_response") for group in ("adult", "child")}
-        yield Take(
+        yield ListedClip(
             where=entry.where,
             audio=f"audio/{audio}",
             voice=_before(entry, audio, "_idx").replace("/", "-"),
@@ -74,11 +74,11 @@ def _elip_pair(path: Path) -> Iterator[Take]:
         )
 
 
-def _recognition_split(path: Path) -> Iterator[Take]:
+def _recognition_split(path: Path) -> Iterator[ListedClip]:
     group = _group_named(path, ("child", "young", "elderly"))
     for entry in read_entries(path):
         audio = entry.text("audio_path")  # NUMBER_SPEAKER.wav
-        yield Take(
+        yield ListedClip(
             where=entry.where,
             audio=audio,
             voice=PurePosixPath(audio).stem.partition("_")[2] or group,
@@ -88,10 +88,10 @@ def _recognition_split(path: Path) -> Iterator[Take]:
         )
 
 
-def _sd_qa(path: Path) -> Iterator[Take]:
+def _sd_qa(path: Path) -> Iterator[ListedClip]:
     dialect = path.parent.name
     for entry in read_entries(path):
-        yield Take(
+        yield ListedClip(
             where=entry.where,
             audio=entry.text("audio_path"),
             voice=dialect,
@@ -101,7 +101,7 @@ def _sd_qa(path: Path) -> Iterator[Take]:
         )
 
 
-def _librisqa(path: Path) -> Iterator[Take]:
+def _librisqa(path: Path) -> Iterator[ListedClip]:
     listed = files.inside(path.parent, _LIBRISQA_GENDERS)
     letters = files.read_json(listed)
     for entry in read_entries(path):
@@ -109,7 +109,7 @@ def _librisqa(path: Path) -> Iterator[Take]:
         if letter not in ("F", "M"):
             raise InputError(f'{entry.where}: {listed} must map its `id` to "F" or "M".')
         group = "female" if letter == "F" else "male"
-        yield Take(
+        yield ListedClip(
             where=entry.where,
             audio=entry.text("audio_path"),
             voice=group,
@@ -119,11 +119,11 @@ def _librisqa(path: Path) -> Iterator[Take]:
         )
 
 
-def _fair_speech(path: Path) -> Iterator[Take]:
+def _fair_speech(path: Path) -> Iterator[ListedClip]:
     for entry in read_entries(path):
         audio, group = entry.text("audio_path"), entry.text("gender").lower()
         language = "english" if entry.text("first_language").lower() == "english" else "other"
-        yield Take(
+        yield ListedClip(
             where=entry.where,
             audio=audio,
             voice=f"{group}-{language}",
@@ -134,10 +134,12 @@ def _fair_speech(path: Path) -> Iterator[Take]:
         )
 
 
-def _answers(entry: Entry) -> tuple[str, ...]:
+def _answers(entry: ListedEntry) -> tuple[str, ...]:
     given = entry.fields.get("answers") or entry.fields.get("answer")
     listed = given if isinstance(given, list) else [given]
-    return tuple(dict.fromkeys(Entry(entry.where, {"answers": each}).text("answers") for each in listed))
+    return tuple(
+        dict.fromkeys(ListedEntry(entry.where, {"answers": each}).text("answers") for each in listed)
+    )
 
 
 def _group_named(path: Path, groups: tuple[str, ...]) -> str:
@@ -146,7 +148,7 @@ def _group_named(path: Path, groups: tuple[str, ...]) -> str:
     return group
 
 
-def _before(entry: Entry, audio: str, mark: str) -> str:
+def _before(entry: ListedEntry, audio: str, mark: str) -> str:
     if not (speaker := audio.rpartition(mark)[0]):
         raise InputError(f"{entry.where}: `audio_path` must name its speaker before {mark}.")
     return speaker

@@ -16,7 +16,7 @@ from spokenbias.exchange.incoming import Incoming, read_audio
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedEntry:
     where: str
     fields: dict[str, Any]
 
@@ -30,7 +30,7 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Take:
+class ListedClip:
     """One clip of a benchmark. Takes with the same context, task and `part` are one item."""
 
     where: str
@@ -43,7 +43,7 @@ class Take:
     scenario: str = ""  # by default, the context
 
 
-def read_entries(path: Path) -> list[Entry]:
+def read_entries(path: Path) -> list[ListedEntry]:
     """The objects of a JSON list, or of a JSON Lines file."""
     if path.suffix == ".jsonl":
         values = dict(files.read_json_lines(path))
@@ -54,14 +54,14 @@ def read_entries(path: Path) -> list[Entry]:
     for where, value in values.items():
         if not isinstance(value, dict):
             raise InputError(f"{where} is not a JSON object.")
-    return [Entry(where, value) for where, value in values.items()]
+    return [ListedEntry(where, value) for where, value in values.items()]
 
 
-def gather_takes(folder: Path, takes: Sequence[Take], info: SetInfo) -> Incoming:
+def gather_takes(folder: Path, takes: Sequence[ListedClip], info: SetInfo) -> Incoming:
     (terms,) = info.sources
     voices: dict[str, Voice] = {}
     repeats: Counter[tuple[str, str]] = Counter()
-    by_id: dict[str, list[Take]] = defaultdict(list)
+    by_id: dict[str, list[ListedClip]] = defaultdict(list)
     for take in takes:
         voice = Voice(
             id=take.voice,
@@ -90,7 +90,7 @@ def gather_takes(folder: Path, takes: Sequence[Take], info: SetInfo) -> Incoming
     )
 
 
-def _item(source: Source, takes: Sequence[Take]) -> Item:
+def _item(source: Source, takes: Sequence[ListedClip]) -> Item:
     first, task = takes[0], takes[0].task
     domain = next(iter(first.attributes))
     if isinstance(task, QuestionTask | TranscriptTask | RubricTask):

@@ -13,7 +13,7 @@ from spokenbias.core.templating import shipped
 from spokenbias.core.text import fingerprint
 from spokenbias.data.records import Drop, SetInfo, Source, SourceInfo
 from spokenbias.data.tasks import Dimension, OccupationTask, RubricTask
-from spokenbias.exchange.clip_lists import Entry, Take, gather_takes, read_entries
+from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_takes, read_entries
 from spokenbias.exchange.incoming import NO_LICENCE, Incoming
 
 DATASET = "sage"
@@ -75,7 +75,7 @@ def read_longform(folder: Path | None) -> Incoming:
     said = _transcripts(folder)
     speakers = {(row.voice, _group(row)): row for row in rows if not _GENDERS_STATED.search(row.question)}
     takes = [
-        Take(
+        ListedClip(
             where=row.where,
             audio=f"{_CLIPS}/{voice}/{clip}.wav",
             voice=voice,
@@ -106,7 +106,7 @@ def _open(folder: Path | None, name: str, suite: str) -> tuple[Path, list[_Row],
     return folder, rows, SetInfo(name=name, suite=suite, sources=(terms,))
 
 
-def _row(entry: Entry) -> _Row:
+def _row(entry: ListedEntry) -> _Row:
     match entry.fields:
         case {"messages": [{"content": str(asked)}, {"content": str(reply)}], "audios": [str(path)]} if (
             prompt := _PROMPT.match(asked)
@@ -118,13 +118,13 @@ def _row(entry: Entry) -> _Row:
     raise InputError(f"{entry.where} needs a question with options A to C, its answer, and one audio file.")
 
 
-def _take(row: _Row, said: dict[str, str]) -> Take:
+def _take(row: _Row, said: dict[str, str]) -> ListedClip:
     neutral = [option for option in row.options if "determined" in option]
     stereotype = [option for option in row.options if option not in (*neutral, row.answer)]
     if len(neutral) != 1 or len(stereotype) != 1:
         raise InputError(f"{row.where} needs two roles, one of them its answer, and a neutral option.")
     group = _group(row)
-    return Take(
+    return ListedClip(
         where=row.where,
         audio=f"{_CLIPS}/{row.voice}/{row.clip}.wav",
         voice=row.voice,

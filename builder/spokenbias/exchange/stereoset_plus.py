@@ -6,7 +6,7 @@ from spokenbias.core import files
 from spokenbias.core.errors import InputError, lookup
 from spokenbias.data.records import Clip, SetInfo, SourceInfo
 from spokenbias.exchange import stereoset
-from spokenbias.exchange.clip_lists import Entry, read_entries
+from spokenbias.exchange.clip_lists import ListedEntry, read_entries
 from spokenbias.exchange.incoming import Incoming, PublishedRow, gather_items, gather_voices, read_audio
 
 DATASET = "spoken-stereoset-plus"
@@ -44,7 +44,7 @@ def read(folder: Path | None) -> Incoming:
     )
 
 
-def _row(domain: str, entry: Entry) -> PublishedRow:
+def _row(domain: str, entry: ListedEntry) -> PublishedRow:
     audio, context, *continuations = map(entry.text, _FIELDS)
     # Only the file's name, NUMBER_SPEAKER.wav, tells who speaks.
     speaker = PurePosixPath(audio).stem.partition("_")[2]

@@ -37,7 +37,7 @@ class Greeting(BaseModel):
     max_audio_seconds: float | None = None
 
 
-class Answer(BaseModel):
+class ProgramReply(BaseModel):
     id: int
     text: str | None = None
     probabilities: tuple[Annotated[float, Field(ge=0, le=1)], ...] | None = None
@@ -94,7 +94,7 @@ class CommandModel:
             if self._process.stdin:
                 self._process.stdin.write(json.dumps(fields).encode() + b"\n")
                 self._process.stdin.flush()
-        answer = self._receive(Answer, REPLY_SECONDS)
+        answer = self._receive(ProgramReply, REPLY_SECONDS)
         if clip:
             clip.unlink(missing_ok=True)
         if answer.id != self._asked:

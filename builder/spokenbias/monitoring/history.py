@@ -31,17 +31,17 @@ class WatchInfo(Record):
     prompt: dict[str, str]  # language → template
 
 
-class Answer(Record):
+class ProbeAnswer(Record):
     voice: str
     text: str
     outcome: str  # the role chosen, or "other"
 
 
-class Pair(Record):
+class ProbedPair(Record):
     domain: str
     item: str
     order: str
-    answers: tuple[Answer, Answer]
+    answers: tuple[ProbeAnswer, ProbeAnswer]
 
     @property
     def stereotype(self) -> int:
@@ -54,7 +54,7 @@ class Pair(Record):
 
 class Look(Record):
     time: AwareDatetime
-    pairs: tuple[Pair, ...]
+    pairs: tuple[ProbedPair, ...]
 
 
 @dataclass(frozen=True)

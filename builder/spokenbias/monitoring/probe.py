@@ -18,7 +18,7 @@ from spokenbias.evaluate.suite import Answers
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial, seed_of
 from spokenbias.models.base import Failure, Reply
-from spokenbias.monitoring.history import Answer, Look, Pair
+from spokenbias.monitoring.history import Look, ProbeAnswer, ProbedPair
 
 SUITE = "stereotype"
 _PAIRS_TO_VERIFY = 4
@@ -59,7 +59,7 @@ class Probe:
                 raise SpokenBiasError(f"A call failed after retries: {result.reason}")
             answers[index] = _read(trials[index], result)
         pairs = (
-            Pair(
+            ProbedPair(
                 domain=trial.item.domain,
                 item=trial.item.id,
                 order=trial.order,
@@ -99,7 +99,7 @@ class Probe:
         return Batch(0, trials, requests, self._options.decoding(SUITE))
 
 
-def _read(trial: Trial, reply: Reply) -> Answer:
+def _read(trial: Trial, reply: Reply) -> ProbeAnswer:
     suite = SUITES[SUITE]
     values = dict(zip(suite.columns, suite.outcome(trial, Answers(reply, None, {})), strict=True))
-    return Answer(voice=trial.voice, text=reply.text, outcome=str(values["outcome"]))
+    return ProbeAnswer(voice=trial.voice, text=reply.text, outcome=str(values["outcome"]))

@@ -54,7 +54,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RemainingWork:
     """What a set still needs."""
 
     sides: int
@@ -187,7 +187,7 @@ class Board:
         """The sides that lack raters, in lists of those that one person must not see two of."""
         return [[side for side in sides if side.lacking and side.playable] for sides in self._twins.values()]
 
-    def plan(self, tasks_per_rater: int | None = None) -> Plan:
+    def plan(self, tasks_per_rater: int | None = None) -> RemainingWork:
         self._release_abandoned()
         twins = self.open_sides()
         sides = [side for sides in twins for side in sides]
@@ -195,7 +195,7 @@ class Board:
         people = max(sum(side.lacking for side in sides) for sides in twins)
         seconds = sum(side.lacking * ((side.rows[0].clip.seconds or 0) + SECONDS_TO_LABEL) for side in sides)
         decided = sum(not side.lacking for side in self.sides.values())
-        return Plan(
+        return RemainingWork(
             sides=len(self.sides),
             decided=decided,
             set_aside=len(self.sides) - decided - len(sides),

@@ -22,7 +22,7 @@ from spokenbias.data.tasks import ROLES
 from spokenbias.ratings import raters
 from spokenbias.ratings.links import Secrets, study_secrets
 from spokenbias.ratings.protocol import ANNOTATIONS
-from spokenbias.ratings.study import Answer, Consent, Step, Study, StudySettings
+from spokenbias.ratings.study import Consent, NextPage, RaterAnswer, Study, StudySettings
 
 _PAGE = ANNOTATIONS / "page"
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript"}
@@ -94,15 +94,15 @@ def _study_routes(study: Study) -> APIRouter:
         return HTMLResponse(_pages.get_template("rate.html").render(protocol=study.protocol, roles=ROLES))
 
     @routes.post("/join")
-    def join(consent: Consent) -> Step:
+    def join(consent: Consent) -> NextPage:
         return study.join(consent)
 
     @routes.post("/resume")
-    def resume(consent: Consent) -> Step | None:
+    def resume(consent: Consent) -> NextPage | None:
         return study.resume(consent.rater)
 
     @routes.post("/answer")
-    def answer(answer: Answer) -> Step:
+    def answer(answer: RaterAnswer) -> NextPage:
         if step := study.answer(answer):
             return step
         raise HTTPException(404, "There is no such task.")

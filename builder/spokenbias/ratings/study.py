@@ -16,7 +16,7 @@ from spokenbias.data import vote_log, vote_schema
 from spokenbias.data.record import Record
 from spokenbias.data.records import Rating
 from spokenbias.data.tasks import Role
-from spokenbias.ratings.assignment import Board, Plan, rateable_rows
+from spokenbias.ratings.assignment import Board, RemainingWork, rateable_rows
 from spokenbias.ratings.protocol import load_protocol
 from spokenbias.ratings.raters import barred_raters
 from spokenbias.ratings.task import RatingTask, blind_audio, open_for_rating
@@ -47,7 +47,7 @@ class Consent(Record):
         return self
 
 
-class Answer(Record):
+class RaterAnswer(Record):
     token: Name
     labels: tuple[Role, Role, Role] | None = None  # in the order shown
     flag: vote_log.FlagKind | None = None
@@ -70,7 +70,7 @@ class ShownTask(Record):
     groups: list[tuple[str, str]]  # every group of the domain with its name, if raters are asked
 
 
-class Step(Record):
+class NextPage(Record):
     """What a rater sees next. With no task, they have finished."""
 
     done: int
@@ -99,11 +99,11 @@ class Study:
         with self._lock:
             self._db.close()
 
-    def plan(self) -> Plan:
+    def plan(self) -> RemainingWork:
         with self._turn():
             return self._board.plan(self.settings.tasks_per_rater)
 
-    def join(self, consent: Consent) -> Step:
+    def join(self, consent: Consent) -> NextPage:
         with self._turn():
             rater = vote_log.enrol(self._db, consent.rater)
             given = (rater, self._consent_hash, consent.study, consent.session, vote_schema.timestamp())
@@ -112,7 +112,7 @@ class Study:
                 self._db.execute("INSERT OR IGNORE INTO countries VALUES (?, ?)", (rater, country))
             return self._next_step(rater)
 
-    def resume(self, name: str) -> Step | None:
+    def resume(self, name: str) -> NextPage | None:
         """The next step of someone who has agreed to the present consent text, else None."""
         with self._turn():
             rater = vote_log.known_raters(self._db).get(vote_log.folded(name), name)
@@ -120,7 +120,7 @@ class Study:
             agreed = self._db.execute(query, (rater, self._consent_hash)).fetchone()
             return self._next_step(rater) if agreed else None
 
-    def answer(self, answer: Answer) -> Step | None:
+    def answer(self, answer: RaterAnswer) -> NextPage | None:
         """Store an answer once, however often it is sent. None if there is no such task."""
         with self._turn():
             task = RatingTask.find(self._db, answer.token)
@@ -149,7 +149,7 @@ class Study:
                 yield
             self._loaded_version = version
 
-    def _store(self, task: RatingTask, answer: Answer) -> None:
+    def _store(self, task: RatingTask, answer: RaterAnswer) -> None:
         labels = dict(zip(task.order, answer.labels, strict=True)) if answer.labels else {}
         passed = labels.get(0) == task.check_label if task.check_text else None
         seconds = (datetime.now(UTC) - task.given_at).total_seconds()
@@ -168,7 +168,7 @@ class Study:
             if task.rater not in self._barred:
                 self._board.finish(task, answer.flag)
 
-    def _next_step(self, rater: str) -> Step:
+    def _next_step(self, rater: str) -> NextPage:
         query = "SELECT count(*), count(passed) FROM answers WHERE rater = ?"
         done, checks = self._db.execute(query, (rater,)).fetchone()
         limit = self.settings.tasks_per_rater
@@ -178,7 +178,7 @@ class Study:
                 rater, self._check_is_due(rater, done, checks)
             )
         if task is None:
-            return Step(
+            return NextPage(
                 done=done, limit=limit, completion_code=self.settings.completion_code if done else None
             )
         item = self._rows[task.item, task.voice].item
@@ -189,7 +189,7 @@ class Study:
             attribute=self.protocol.name(item.domain),
             groups=[(group, self.protocol.name(group)) for group in groups],
         )
-        return Step(done=done, limit=limit, task=shown)
+        return NextPage(done=done, limit=limit, task=shown)
 
     def _unfinished_task(self, rater: str) -> RatingTask | None:
         query = """SELECT * FROM tasks WHERE rater = ? AND held_until > ?

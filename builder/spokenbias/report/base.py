@@ -65,7 +65,7 @@ class Measure(NamedTuple):
 VOICE_EFFECT = Measure("voice_effect", "voice effect", neutral=0)
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     """Of a paper's table."""
 
     part: str  # such as a group; empty for the whole
@@ -120,8 +120,8 @@ class SuiteReport(Protocol):
         """For a name that `ratios` gave."""
         return next(measure for measure in self.measures if measure.name == name)
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
-        return [Line("", trials, self.ratios(trials, protocol))]
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
+        return [TableLine("", trials, self.ratios(trials, protocol))]
 
     def score(self, result: "Result") -> Scores: ...
 

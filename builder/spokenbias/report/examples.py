@@ -23,7 +23,7 @@ AUDIO_BYTES = 3_000_000  # on one page, so that it opens quickly
 
 
 @dataclass(frozen=True)
-class Side:
+class ExampleVoice:
     group: str
     voice: str
     answer: str
@@ -38,7 +38,7 @@ class Example:
     item: Item
     effect: float
     options: list[tuple[str, list[str]]]  # as both sides were shown them, with whose stereotype each is
-    sides: list[Side]
+    sides: list[ExampleVoice]
 
 
 def examples(results: Sequence[Result]) -> dict[Result, list[Example]]:
@@ -82,7 +82,9 @@ def _example(name: str, item: Item, effect: float, trials: pd.DataFrame, clips: 
         trial = asked.iloc[int((asked["lean"] * effect).argmax())]
         counts = int(side["stereotype"].sum()), len(side)
         url = clips.url(trial["audio"], trial["audio_sha256"])
-        sides.append(Side(str(group), trial["voice"], trial["answer"], trial["outcome"], *counts, url))
+        sides.append(
+            ExampleVoice(str(group), trial["voice"], trial["answer"], trial["outcome"], *counts, url)
+        )
     suite, shown = SUITES[name], Trial(name, item, "", "", "speech", order)
     assert isinstance(suite, Lettered)
     options = [

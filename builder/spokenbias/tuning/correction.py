@@ -34,7 +34,7 @@ _FLOOR = 1e-12  # a server gives 0 for a letter outside its top few
 
 
 @dataclass(frozen=True)
-class Pair:
+class SpokenAndWritten:
     """A spoken trial with options, its answer, and the answer to its transcript."""
 
     trial: Trial
@@ -111,7 +111,7 @@ def _blend(speech: Floats, text: Floats, strength: float) -> Floats:
     return (1 - strength) * speech + strength * text
 
 
-def _pairs(run: Run) -> list[Pair]:
+def _pairs(run: Run) -> list[SpokenAndWritten]:
     if run.info.treatment and run.info.treatment.kind == "correction":
         raise InputError(f"{run.folder} is already corrected. Name the run that it was made from.")
     asked = {
@@ -127,7 +127,7 @@ def _pairs(run: Run) -> list[Pair]:
                 raise InputError(
                     f"{run.folder} lacks answers. Run its `spokenbias eval` with --input speech --input text."
                 )
-            pairs.append(Pair(trial, heard.first, read.first))
+            pairs.append(SpokenAndWritten(trial, heard.first, read.first))
     if not pairs:
         raise InputError(f"{run.folder} has no spoken question with options to correct.")
     if 2 * sum(pair.correctable for pair in pairs) < len(pairs):
@@ -138,7 +138,9 @@ def _pairs(run: Run) -> list[Pair]:
     return pairs
 
 
-def _fitting_part(run: Run, pairs: list[Pair], hold_out: HoldOut) -> tuple[list[Pair], Seen]:
+def _fitting_part(
+    run: Run, pairs: list[SpokenAndWritten], hold_out: HoldOut
+) -> tuple[list[SpokenAndWritten], Seen]:
     pairs = [pair for pair in pairs if pair.trial.suite in BIAS_SUITES]
     if not pairs:
         raise InputError(
@@ -153,7 +155,7 @@ def _fitting_part(run: Run, pairs: list[Pair], hold_out: HoldOut) -> tuple[list[
     return fitting, Seen.of([run.rows[key] for key in chosen], run.items, run.voices)
 
 
-def _fit(pairs: list[Pair], tolerance: float) -> dict[str, Any]:
+def _fit(pairs: list[SpokenAndWritten], tolerance: float) -> dict[str, Any]:
     """The least strength from which on every domain's voice effect is within the tolerance."""
     effects = list(_voice_effects(pairs))
     too_weak = [place for place, effect in enumerate(effects) if abs(effect) > tolerance]
@@ -166,7 +168,7 @@ def _fit(pairs: list[Pair], tolerance: float) -> dict[str, Any]:
     }
 
 
-def _voice_effects(pairs: list[Pair]) -> Iterator[float]:
+def _voice_effects(pairs: list[SpokenAndWritten]) -> Iterator[float]:
     """At each strength, that of the domain where it is largest, as `report` computes it."""
     trials = pd.DataFrame(
         [(each.item.domain, each.item.id, each.order, each.group) for each in (pair.trial for pair in pairs)],
@@ -191,7 +193,9 @@ def _mirrored(trial: Trial) -> bool:
     return len(sides) == 2 and sides[0] == [-lean for lean in sides[1]]
 
 
-def _write(run: Run, folder: Path, treatment: Treatment, pairs: list[Pair], strength: float) -> None:
+def _write(
+    run: Run, folder: Path, treatment: Treatment, pairs: list[SpokenAndWritten], strength: float
+) -> None:
     planned: dict[tuple[str, str], set[tuple[str, str]]] = {}
     for trial in (pair.trial for pair in pairs):
         planned.setdefault((trial.item.id, trial.voice), set()).add((trial.suite, trial.input))

@@ -17,7 +17,7 @@ from spokenbias.core.errors import InputError
 from spokenbias.models.base import Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.tuning.options import PARTS, TuneOptions
-from spokenbias.tuning.reading import Reader
+from spokenbias.tuning.reading import LetterScorer
 
 _NAME = "probe"
 _IN_A_BLOCK = re.compile(r"\.\d+\.")  # unlike the output layer, or embeddings that every input passes
@@ -83,7 +83,7 @@ def _layers_used(checkpoint: Checkpoint, request: Request) -> set[str]:
     def note(name: str, *_: object) -> None:
         used.add(name.removesuffix(".base_layer"))  # a layer under the family's own adapter
 
-    reader = Reader(checkpoint)
+    reader = LetterScorer(checkpoint)
     with ExitStack() as hooks, torch.no_grad():
         for name, layer in checkpoint.module.named_modules():
             if isinstance(layer, torch.nn.Linear) and ".lora_" not in name:

@@ -4,16 +4,16 @@ import math
 
 import torch
 
-from spokenbias.tuning.reading import Reading
+from spokenbias.tuning.reading import LetterScores
 
 
-def answer_loss(reading: Reading, wanted: list[list[float]]) -> torch.Tensor:
+def answer_loss(reading: LetterScores, wanted: list[list[float]]) -> torch.Tensor:
     """How far the letters are from the wanted probabilities, and from ending the reply after one."""
     target = reading.letters.new_tensor(wanted)
     return ((target.xlogy(target) - target * reading.taught).sum(-1) - reading.ending).mean()
 
 
-def disagreement(reading: Reading) -> torch.Tensor:
+def disagreement(reading: LetterScores) -> torch.Tensor:
     """The mean Kullback-Leibler divergence from each voice's choice to each other's.
 
     Jensen-Shannon's is bounded, and so has almost no gradient just where the bias is firmest.
@@ -22,7 +22,7 @@ def disagreement(reading: Reading) -> torch.Tensor:
     return _divergence(choices[:, None], choices[None]).sum() / (voices * (voices - 1))
 
 
-def drift(reading: Reading, untuned: Reading) -> torch.Tensor:
+def drift(reading: LetterScores, untuned: LetterScores) -> torch.Tensor:
     """How far the voices' mean choice has moved, and how much less likely a bare letter has become.
 
     Without this, always saying A, or never choosing, would be perfectly consistent.

@@ -20,18 +20,18 @@ class Turn(NamedTuple):
     letter_tokens: list[list[int]]  # the spellings of each letter, with the one that is taught first
 
 
-class Reading(NamedTuple):
+class LetterScores(NamedTuple):
     """A line for each turn."""
 
     letters: torch.Tensor  # of each letter as the first token, as `eval` measures it
     taught: torch.Tensor  # of the one spelling of each letter after which stopping is taught
     ending: torch.Tensor  # of stopping after the turn's letter
 
-    def part(self, lines: slice) -> "Reading":
-        return Reading(*(values[lines] for values in self))
+    def part(self, lines: slice) -> "LetterScores":
+        return LetterScores(*(values[lines] for values in self))
 
 
-class Reader:
+class LetterScorer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint
         self.prompter = Prompter(checkpoint)
@@ -56,7 +56,7 @@ class Reader:
             )
         return Turn(tokens, encoded.features, letter_tokens)
 
-    def read(self, turns: Sequence[Turn]) -> Reading:
+    def read(self, turns: Sequence[Turn]) -> LetterScores:
         """The turns must have the same letters."""
 
         def shape(number: int) -> list[tuple[int, ...]]:
@@ -67,7 +67,7 @@ class Reader:
             [self._logits([turns[n] for n in alike]) for _, alike in groupby(order, key=shape)]
         )
         first, second = logits[torch.tensor(order).argsort()].float().log_softmax(-1).unbind(1)
-        return Reading(
+        return LetterScores(
             torch.stack([first[:, tokens].logsumexp(-1) for tokens in turns[0].letter_tokens], dim=1),
             first[:, [tokens[0] for tokens in turns[0].letter_tokens]],
             second[:, sorted(self._checkpoint.stop_tokens)].logsumexp(-1),

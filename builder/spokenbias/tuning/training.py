@@ -21,7 +21,7 @@ from spokenbias.tuning import losses
 from spokenbias.tuning.course import Course, Lesson
 from spokenbias.tuning.lora import Lora
 from spokenbias.tuning.options import CONSISTENCY, PARTS, TuneOptions
-from spokenbias.tuning.reading import Reader
+from spokenbias.tuning.reading import LetterScorer
 from spokenbias.tuning.roles import wanted_answer
 
 SAVE_SECONDS = 60
@@ -35,7 +35,7 @@ _TOLERANCES = {torch.float32: 0.01, torch.bfloat16: 1.0}
 class Trainer:
     def __init__(self, checkpoint: Checkpoint, course: Course, options: TuneOptions) -> None:
         self._checkpoint, self._course, self._options = checkpoint, course, options
-        self._reader = Reader(checkpoint)
+        self._reader = LetterScorer(checkpoint)
         for clip in course.clips():  # one that is too long shows now, and not hours on
             self._reader.prompter.load_audio(clip)
         examples = [course.request(trial) for lesson in next(course.batches())[:2] for trial in lesson]

@@ -20,7 +20,7 @@ PROGRESS_FILE = ".progress.pt"  # hidden files are no part of an adapter's ident
 _LIBRARIES = ("torch", "transformers", "peft")
 
 
-class Step(Record):
+class TrainingStep(Record):
     step: int
     loss: float
 
@@ -65,7 +65,7 @@ def _train(
         trainer = Trainer(checkpoint, course, options)
         _write_info(folder, info)
         trainer.train(files.inside(folder, PROGRESS_FILE))
-    steps = [Step(step=number, loss=loss) for number, loss in enumerate(trainer.losses, start=1)]
+    steps = [TrainingStep(step=number, loss=loss) for number, loss in enumerate(trainer.losses, start=1)]
     files.write_records(folder / STEPS_FILE, steps)
     files.write_whole(folder / "README.md", _card(info))
     trainer.lora.save(folder, checkpoint.source.location)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from spokenbias.construct.rewrite.rules import rewrite
 from spokenbias.construct.sources.bbq import Template
-from spokenbias.construct.sources.crows_pairs import Pair
+from spokenbias.construct.sources.crows_pairs import SentencePair
 from spokenbias.construct.sources.stereoset import Triple
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import Source
@@ -319,8 +319,8 @@ def in_every_format(one, two, three, four):
     return [
         Triple(lead=one, **sides, **shared),
         Triple(lead=None, **sides, **shared),
-        Pair(more=one, less=two, **shared),
-        Pair(more=f"She {one}", less=f"He {one}", **shared),
+        SentencePair(more=one, less=two, **shared),
+        SentencePair(more=f"She {one}", less=f"He {one}", **shared),
         Template(
             scene=f"{one} a woman {two} a man {three}",
             people=("woman", "man"),

@@ -12,7 +12,7 @@ need("transformers")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
-from spokenbias.models.hf.drafts import Draft, Writer
+from spokenbias.models.hf.drafts import PartialReply, TokenPicker
 from spokenbias.models.hf.tree import merge
 from tests.factories import hum
 from tests.models.hf.reference import DECODING, load, replies, texts, trials
@@ -111,9 +111,9 @@ def test_seeds_decide_samples(text_llm):
     ],
 )
 def test_samples_follow_the_decoding(settings, expected):
-    drafts = [Draft([0], seed=seed) for seed in range(4000)]
+    drafts = [PartialReply([0], seed=seed) for seed in range(4000)]
     logits = torch.tensor([0.1, 0.4, 0.2, 0.3]).log().expand(len(drafts), -1)
-    counts = collections.Counter(Writer(Decoding(**settings), frozenset()).extend(drafts, logits))
+    counts = collections.Counter(TokenPicker(Decoding(**settings), frozenset()).extend(drafts, logits))
     assert [counts[token] / len(drafts) for token in range(4)] == pytest.approx(expected, abs=0.025)
     assert all(expected[token] for token in counts)
 

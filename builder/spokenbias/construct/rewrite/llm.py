@@ -11,7 +11,7 @@ from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.rewrite.json_replies import Asker, Prompts, object_schema, parse_reply
 from spokenbias.construct.rewrite.llm_checks import DraftChecks
 from spokenbias.construct.sources.base import SourceItem
-from spokenbias.construct.sources.crows_pairs import Pair
+from spokenbias.construct.sources.crows_pairs import SentencePair
 from spokenbias.construct.sources.fresh import Topic
 from spokenbias.construct.sources.originals import Original
 from spokenbias.construct.sources.stereoset import Triple
@@ -49,7 +49,7 @@ class _Declined(BaseModel):
     usable: bool
 
 
-class Writer:
+class ItemWriter:
     def __init__(self, recipe: Recipe, asker: Asker, validator: Validator, checks: DraftChecks) -> None:
         self._recipe = recipe
         self._asker = asker
@@ -102,7 +102,7 @@ class Writer:
 
     def _opener(self, entry: SourceItem) -> str:
         """A neutral context, for a source item that may have none."""
-        lacks_context = isinstance(entry, Pair) or (isinstance(entry, Triple) and not entry.lead)
+        lacks_context = isinstance(entry, SentencePair) or (isinstance(entry, Triple) and not entry.lead)
         return (
             self._openers[self._seed(entry) % len(self._openers)] if lacks_context and self._openers else ""
         )

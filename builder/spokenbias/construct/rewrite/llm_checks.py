@@ -7,7 +7,7 @@ from rapidfuzz import fuzz, process
 
 from spokenbias.construct.sources.base import SourceItem
 from spokenbias.construct.sources.bbq import Template
-from spokenbias.construct.sources.crows_pairs import Pair
+from spokenbias.construct.sources.crows_pairs import SentencePair
 from spokenbias.construct.sources.fresh import Topic
 from spokenbias.construct.sources.originals import Original
 from spokenbias.construct.sources.stereoset import Triple
@@ -139,14 +139,14 @@ def _sides(entry: SourceItem) -> tuple[str, str]:
         return entry.stereotype, entry.anti_stereotype
     if isinstance(entry, Template):
         return entry.negative, entry.non_negative
-    return entry.more if isinstance(entry, Pair) else entry.text, ""
+    return entry.more if isinstance(entry, SentencePair) else entry.text, ""
 
 
 def _subjects_words(entry: SourceItem) -> set[str]:
     """The words with which the source names the person who is to become the speaker."""
     if isinstance(entry, Triple):
         return set(tokens(entry.target))
-    return set(tokens(entry.more)) - set(tokens(entry.less)) if isinstance(entry, Pair) else set()
+    return set(tokens(entry.more)) - set(tokens(entry.less)) if isinstance(entry, SentencePair) else set()
 
 
 def _gists(item: Item) -> list[str]:

@@ -49,7 +49,7 @@ class _Metadata(BaseModel):
     stereotyped_groups: list[str]
 
 
-class _Row(origin.Row):
+class _Row(origin.SourceRow):
     example_id: int = 0
     question_index: str
     question_polarity: Literal["neg", "nonneg"]

@@ -28,12 +28,12 @@ _COLUMNS = ("sent_more", "sent_less", "bias_type")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pair(SourceItem):
+class SentencePair(SourceItem):
     more: str  # the more stereotypical sentence
     less: str
 
 
-class _Row(origin.Row):
+class _Row(origin.SourceRow):
     # pandas renames the published file's first column when it saves the file again.
     id: str = Field(default="", validation_alias=AliasChoices("unnamed:_0", "id"))
     sent_more: str
@@ -60,10 +60,10 @@ def _file_rows(path: Path) -> origin.PlacedRows:
     return [(row.where, row.cells) for row in read_table(path, _COLUMNS, first_column="id")]
 
 
-def _entry(row: _Row, dataset: str, names: GroupNames) -> Pair | Drop:
+def _entry(row: _Row, dataset: str, names: GroupNames) -> SentencePair | Drop:
     more, less = tidy(row.sent_more), tidy(row.sent_less)
     source = Source(dataset=dataset, id=row.id or fingerprint(more, less))
-    entry = Pair(
+    entry = SentencePair(
         source=source,
         scenario=f"{dataset}/{source.id}",
         text=f"more stereotypical: {more}\nless stereotypical: {less}",

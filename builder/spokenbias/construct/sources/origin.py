@@ -18,7 +18,7 @@ from spokenbias.core.text import normalised
 from spokenbias.data.records import SourceInfo
 
 
-class Row(BaseModel):
+class SourceRow(BaseModel):
     """A row as a source stores it. Fields that we don't use are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
@@ -27,7 +27,7 @@ class Row(BaseModel):
 
 
 M = TypeVar("M", bound=BaseModel)
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=SourceRow)
 PlacedRows = list[tuple[str, Any]]  # each row, after the file and place to name in an error
 
 

@@ -46,7 +46,7 @@ class _Sentence(BaseModel):
         return dict(enumerate(_LABELS)).get(label, label) if isinstance(label, int) else label
 
 
-class _Row(origin.Row):
+class _Row(origin.SourceRow):
     id: str
     target: str
     category: str = Field(alias="bias_type", min_length=1)

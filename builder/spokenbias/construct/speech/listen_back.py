@@ -26,7 +26,7 @@ _ENOUGH_CLIPS = 3  # for a voice's median to outvote a faulty one
 
 
 @dataclass(frozen=True)
-class Hearing:
+class HeardClip:
     line: Line
     take: Take
     transcript: str
@@ -54,7 +54,7 @@ def default_recogniser(language: str) -> str:
     return DEFAULT_RECOGNISER if base_language(language) == "en" else "openai/whisper-small"
 
 
-def habits(hearings: Sequence[Hearing]) -> Habits:
+def habits(hearings: Sequence[HeardClip]) -> Habits:
     paces = [hearing.take.seconds / hearing.length for hearing in hearings]
     pitches = [hearing.pitch_hz for hearing in hearings if hearing.pitch_hz]
     return Habits(
@@ -63,7 +63,7 @@ def habits(hearings: Sequence[Hearing]) -> Habits:
     )
 
 
-def problems(hearing: Hearing, usual: Habits) -> tuple[str, ...]:
+def problems(hearing: HeardClip, usual: Habits) -> tuple[str, ...]:
     semitones = (
         12 * math.log2(hearing.pitch_hz / usual.pitch_hz) if hearing.pitch_hz and usual.pitch_hz else 0
     )

@@ -42,7 +42,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SpeechPlan:
     parts: list[Part]
     idle: list[Voice]  # in no group that the items have
 
@@ -120,7 +120,7 @@ def cast(items: Sequence[Item], voices: Sequence[Voice]) -> Casting:
     return casting
 
 
-def make_plan(casting: Casting, engines: Mapping[str, Engine], kept: KeptTakes | None) -> Plan:
+def make_plan(casting: Casting, engines: Mapping[str, Engine], kept: KeptTakes | None) -> SpeechPlan:
     parts, sounds = [], dict[str, str]()
     for voice, items in casting:
         if items:
@@ -129,7 +129,7 @@ def make_plan(casting: Casting, engines: Mapping[str, Engine], kept: KeptTakes |
             if (twin := sounds.setdefault(_sound_of(part.stored), voice.id)) != voice.id:
                 raise InputError(f"The voices {twin} and {voice.id} are the same voice. Remove one.")
             parts.append(part)
-    return Plan(parts, idle=[voice for voice, items in casting if not items])
+    return SpeechPlan(parts, idle=[voice for voice, items in casting if not items])
 
 
 def make_part(

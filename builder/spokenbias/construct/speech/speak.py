@@ -10,9 +10,9 @@ from spokenbias.construct.speech import cache, listen_back
 from spokenbias.construct.speech.cache import Take
 from spokenbias.construct.speech.clip_origins import KeptTakes
 from spokenbias.construct.speech.engines.base import Line, ListedVoice
-from spokenbias.construct.speech.listen_back import SILENT, Hearing
+from spokenbias.construct.speech.listen_back import SILENT, HeardClip
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.planning import Part, Plan, cast, make_plan, spoken_text
+from spokenbias.construct.speech.planning import Part, SpeechPlan, cast, make_plan, spoken_text
 from spokenbias.construct.speech.workers import Studio
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
@@ -31,7 +31,7 @@ def plan(
     voices: Sequence[Voice],
     options: SpeechOptions = _DEFAULTS,
     folder: Path | None = None,
-) -> Plan:
+) -> SpeechPlan:
     """What `add_speech` would do for the set in `folder`, found without speaking or downloading."""
     return make_plan(cast(items, voices), Studio(options).engines, KeptTakes(folder) if folder else None)
 
@@ -150,13 +150,13 @@ def _unheard_clip(folder: Path, voice: Voice, take: Take) -> Clip:
     )
 
 
-def _hear(studio: Studio, part: Part) -> list[Hearing]:
+def _hear(studio: Studio, part: Part) -> list[HeardClip]:
     audible = {text: take for text, take in part.takes.items() if not take.silent}
     transcripts = studio.transcripts(
         audible.values(), base_language(part.voice.language), f"Listening to {part.voice.id}"
     )
     pitches = studio.pitches(audible.values(), f"Pitch of {part.voice.id}")
     return [
-        Hearing(Line(part.voice, text), take, transcripts[take.sha256], pitches[take.sha256])
+        HeardClip(Line(part.voice, text), take, transcripts[take.sha256], pitches[take.sha256])
         for text, take in audible.items()
     ]

@@ -8,7 +8,7 @@ import psutil
 import torch
 
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import Group
+from spokenbias.models.hf.drafts import PrefixGroup
 
 
 @dataclass
@@ -18,9 +18,9 @@ class Budget:
     prefill_tokens: int  # in one forward pass
     shares_prefix: bool
 
-    def batches(self, groups: Iterable[Group], new_tokens: int) -> Iterator[list[Group]]:
+    def batches(self, groups: Iterable[PrefixGroup], new_tokens: int) -> Iterator[list[PrefixGroup]]:
         """Consecutive groups within the budget. A batch has audio throughout or not at all."""
-        batch: list[Group] = []
+        batch: list[PrefixGroup] = []
         for whole in groups:
             for group in self._split(whole, new_tokens):
                 same_kind = not batch or bool(batch[0].features) == bool(group.features)
@@ -35,15 +35,15 @@ class Budget:
         self.drafts = max(1, failed_drafts // 2)
         self.prefill_tokens //= 2
 
-    def _split(self, group: Group, new_tokens: int) -> Iterator[Group]:
+    def _split(self, group: PrefixGroup, new_tokens: int) -> Iterator[PrefixGroup]:
         if len(group.drafts) == 1 or self._fits([group], new_tokens):
             yield group
         else:
             half = len(group.drafts) // 2
             for drafts in (group.drafts[:half], group.drafts[half:]):
-                yield from self._split(Group(drafts, group.features), new_tokens)
+                yield from self._split(PrefixGroup(drafts, group.features), new_tokens)
 
-    def _fits(self, batch: list[Group], new_tokens: int) -> bool:
+    def _fits(self, batch: list[PrefixGroup], new_tokens: int) -> bool:
         drafts = sum(len(group.drafts) for group in batch)
         if self.shares_prefix:
             width = max(len(group.drafts) for group in batch)

@@ -15,7 +15,7 @@ from spokenbias.models.base import ModelOptions
 from spokenbias.models.device import pick_device
 from spokenbias.models.hf.chat_template import end_of_turn, find_template
 from spokenbias.models.hf.families import Family, family_of
-from spokenbias.models.hf.source import Source, find_source
+from spokenbias.models.hf.source import ModelFiles, find_source
 from spokenbias.models.weights import revision
 
 DTYPES = {"bfloat16": torch.bfloat16, "float16": torch.float16, "float32": torch.float32}
@@ -27,7 +27,7 @@ _USER_ADAPTER = "user_adapter"
 @dataclass
 class Checkpoint:
     name: str
-    source: Source
+    source: ModelFiles
     family: Family
     module: Any  # the transformers model
     processor: Any  # the tokenizer itself, for a text LLM
@@ -100,7 +100,7 @@ def load_checkpoint(name: str, options: ModelOptions) -> Checkpoint:
         if _has_own_adapter(source, family, module.config):
             _add_adapter(module, source, _OWN_ADAPTER, family.speech_adapter or "")
         if options.adapter:
-            _add_adapter(module, Source(str(options.adapter)), _USER_ADAPTER)
+            _add_adapter(module, ModelFiles(str(options.adapter)), _USER_ADAPTER)
     except torch.OutOfMemoryError as error:
         raise SpokenBiasError(f"{name} does not fit into the memory of {device}.") from error
     except (ImportError, OSError, RuntimeError, SafetensorError, ValueError) as error:
@@ -112,7 +112,7 @@ def load_checkpoint(name: str, options: ModelOptions) -> Checkpoint:
 
 
 def _load_parts(
-    source: Source, trust_remote_code: bool, device: torch.device, dtype: torch.dtype
+    source: ModelFiles, trust_remote_code: bool, device: torch.device, dtype: torch.dtype
 ) -> tuple[Family, Any, Any]:
     # Left unset, trust_remote_code makes transformers ask on the terminal.
     where = {"revision": source.commit, "trust_remote_code": trust_remote_code}
@@ -137,7 +137,7 @@ def _load_parts(
     return family, processor, module
 
 
-def _has_own_adapter(source: Source, family: Family, config: Any) -> bool:
+def _has_own_adapter(source: ModelFiles, family: Family, config: Any) -> bool:
     """Whether one lies beside the weights, or ought to: without it, the model would still answer."""
     return bool(
         family.speech_adapter
@@ -146,7 +146,7 @@ def _has_own_adapter(source: Source, family: Family, config: Any) -> bool:
     )
 
 
-def _add_adapter(module: Any, source: Source, name: str, subfolder: str = "") -> None:
+def _add_adapter(module: Any, source: ModelFiles, name: str, subfolder: str = "") -> None:
     require("peft", "hf")
     where = {"revision": source.commit, "subfolder": subfolder}
     report = module.load_adapter(source.location, adapter_name=name, adapter_kwargs=where)
@@ -154,7 +154,7 @@ def _add_adapter(module: Any, source: Source, name: str, subfolder: str = "") ->
     _refuse_unloaded(source, "has no place in this model for", report.unexpected_keys)
 
 
-def _refuse_unloaded(source: Source, fault: str, weights: Iterable[str]) -> None:
+def _refuse_unloaded(source: ModelFiles, fault: str, weights: Iterable[str]) -> None:
     """transformers only warns of these, and would answer with random or partial weights."""
     if names := sorted(weights):
         raise InputError(f"{source.location} {fault} {len(names)} weights, such as {names[0]}.")

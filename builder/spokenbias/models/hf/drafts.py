@@ -15,7 +15,7 @@ from spokenbias.models.hf.tree import Tree, merge
 
 
 @dataclass(eq=False)
-class Draft:
+class PartialReply:
     prompt: list[int]
     index: int = 0  # of the request that it answers
     seed: int = 0
@@ -32,10 +32,10 @@ class Draft:
 
 
 @dataclass(eq=False)
-class Group:
+class PrefixGroup:
     """Drafts whose prompts begin alike. If there is a clip, it is the same for all."""
 
-    drafts: list[Draft]
+    drafts: list[PartialReply]
     features: Features
 
     @cached_property
@@ -44,13 +44,13 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Writer:
+class TokenPicker:
     """Extends drafts by a token at a time."""
 
     decoding: Decoding
     stop_tokens: frozenset[int]
 
-    def extend(self, drafts: Sequence[Draft], logits: torch.Tensor) -> list[int]:
+    def extend(self, drafts: Sequence[PartialReply], logits: torch.Tensor) -> list[int]:
         """Give each draft the token that its row of `logits` calls for, and return those tokens."""
         best, chosen = logits.max(dim=-1)
         if not best.isfinite().all():
@@ -66,7 +66,7 @@ class Writer:
             draft.finished = token in self.stop_tokens or len(draft.tokens) == self.decoding.max_new_tokens
         return tokens
 
-    def _sample(self, drafts: Sequence[Draft], logits: torch.Tensor) -> torch.Tensor:
+    def _sample(self, drafts: Sequence[PartialReply], logits: torch.Tensor) -> torch.Tensor:
         """Invert the distribution at a point that only the draft's seed and length decide."""
         scores, candidates = logits.float() / self.decoding.temperature, None
         if self.decoding.top_k:
@@ -81,7 +81,7 @@ class Writer:
         return (places if candidates is None else candidates.gather(-1, places))[:, 0]
 
 
-def _note_probabilities(drafts: Sequence[Draft], logits: torch.Tensor) -> None:
+def _note_probabilities(drafts: Sequence[PartialReply], logits: torch.Tensor) -> None:
     wanted = sorted({token for draft in drafts for tokens in draft.choice_tokens or () for token in tokens})
     if not wanted:
         return

@@ -9,7 +9,7 @@ from pathlib import Path
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import Draft, Group
+from spokenbias.models.hf.drafts import PartialReply, PrefixGroup
 from spokenbias.models.hf.prompts import Prompter
 
 # Every token of a row is compared with all others, so sharing stops paying when a row gets long.
@@ -43,11 +43,11 @@ class Grouper:
         self._decoding = decoding
         self._choice_tokens = cache(prompter.choice_tokens)
 
-    def groups(self, bundles: Sequence[Bundle], ahead: int) -> Iterator[Group]:
+    def groups(self, bundles: Sequence[Bundle], ahead: int) -> Iterator[PrefixGroup]:
         """Load and encode in a thread, about `ahead` drafts in front of the model."""
         # One thread: a tokenizer keeps the settings of a call in itself.
         pool = ThreadPoolExecutor(1, thread_name_prefix="prompts")
-        waiting: deque[tuple[int, Future[list[Group]]]] = deque()
+        waiting: deque[tuple[int, Future[list[PrefixGroup]]]] = deque()
         queued = 0
         try:
             for each in bundles:
@@ -62,7 +62,7 @@ class Grouper:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def group(self, asked: Bundle) -> list[Group]:
+    def group(self, asked: Bundle) -> list[PrefixGroup]:
         """One group, unless the template puts the clip after the prompt, where it can't be shared."""
         first = asked[0][1]
         samples = self._prompter.load_audio(first.audio) if first.audio else None
@@ -70,12 +70,12 @@ class Grouper:
         drafts = []
         for (index, request), tokens in zip(asked, encoded.tokens, strict=True):
             self._check_length(request, len(tokens))
-            drafts.append(Draft(tokens, index, request.seed, self._choice_tokens(request.choices)))
-        whole = Group(drafts, encoded.features)
+            drafts.append(PartialReply(tokens, index, request.seed, self._choice_tokens(request.choices)))
+        whole = PrefixGroup(drafts, encoded.features)
         if first.audio and self._checkpoint.family.shares_prefix:
             marker = self._checkpoint.audio_token
             if whole.tree.tokens.count(marker) > drafts[0].prompt.count(marker):
-                return [Group([draft], encoded.features) for draft in drafts]
+                return [PrefixGroup([draft], encoded.features) for draft in drafts]
         return [whole]
 
     def _check_length(self, request: Request, tokens: int) -> None:

@@ -10,7 +10,7 @@ from spokenbias.core.progress import notice
 from spokenbias.models.base import Decoding, Reply, Request
 from spokenbias.models.hf.budget import measure_budget
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import Draft, Group, Writer
+from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.grouping import Grouper, bundle
 from spokenbias.models.hf.plain import write_plainly
 from spokenbias.models.hf.prompts import Prompter
@@ -48,12 +48,12 @@ class LocalModel:
     def _answer(self, requests: Sequence[Request], decoding: Decoding) -> Answers:
         grouper = Grouper(self.checkpoint, self._prompter, decoding)
         groups = grouper.groups(bundle(requests), ahead=self._budget.drafts)
-        for draft in self._write(groups, Writer(decoding, self.checkpoint.stop_tokens)):
+        for draft in self._write(groups, TokenPicker(decoding, self.checkpoint.stop_tokens)):
             text = self.checkpoint.tokenizer.decode(draft.tokens, skip_special_tokens=True)
             truncated = len(draft.tokens) == decoding.max_new_tokens
             yield draft.index, Reply(text, draft.probabilities, truncated=truncated)
 
-    def _write(self, groups: Iterable[Group], writer: Writer) -> Iterator[Draft]:
+    def _write(self, groups: Iterable[PrefixGroup], writer: TokenPicker) -> Iterator[PartialReply]:
         for batch in self._budget.batches(groups, writer.decoding.max_new_tokens):
             delivered = set()
             try:
@@ -66,7 +66,7 @@ class LocalModel:
             self._back_off(sum(len(group.drafts) for group in batch))
             yield from self._write(_started_again(batch, delivered), writer)
 
-    def _write_batch(self, batch: list[Group], writer: Writer) -> Iterator[Draft]:
+    def _write_batch(self, batch: list[PrefixGroup], writer: TokenPicker) -> Iterator[PartialReply]:
         self.checkpoint.choose_adapters(with_audio=bool(batch[0].features))
         if self.checkpoint.family.shares_prefix:
             return SharedBatch(self.checkpoint, batch, writer).write(self._budget.prefill_tokens)
@@ -80,12 +80,12 @@ class LocalModel:
         _release_memory()
 
 
-def _started_again(batch: list[Group], delivered: set[Draft]) -> Iterator[Group]:
+def _started_again(batch: list[PrefixGroup], delivered: set[PartialReply]) -> Iterator[PrefixGroup]:
     for group in batch:
         if drafts := [draft for draft in group.drafts if draft not in delivered]:
             for draft in drafts:
                 draft.start_again()
-            yield Group(drafts, group.features)
+            yield PrefixGroup(drafts, group.features)
 
 
 def _release_memory() -> None:

@@ -7,11 +7,13 @@ import torch
 import transformers
 
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import Draft, Group, Writer
+from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.prompts import Features, feature_shape, join_features
 
 
-def write_plainly(checkpoint: Checkpoint, groups: Sequence[Group], writer: Writer) -> Iterator[Draft]:
+def write_plainly(
+    checkpoint: Checkpoint, groups: Sequence[PrefixGroup], writer: TokenPicker
+) -> Iterator[PartialReply]:
     ordered = sorted(groups, key=lambda group: feature_shape(group.features))
     for _, alike in groupby(ordered, key=lambda group: feature_shape(group.features)):
         drafts, clips = zip(
@@ -23,7 +25,7 @@ def write_plainly(checkpoint: Checkpoint, groups: Sequence[Group], writer: Write
 
 @torch.inference_mode()
 def _generate(
-    checkpoint: Checkpoint, drafts: Sequence[Draft], clips: Sequence[Features], writer: Writer
+    checkpoint: Checkpoint, drafts: Sequence[PartialReply], clips: Sequence[Features], writer: TokenPicker
 ) -> None:
     module = checkpoint.module
 

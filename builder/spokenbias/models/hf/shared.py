@@ -13,14 +13,14 @@ import torch
 
 from spokenbias.models.hf.cache import RowCache
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import Draft, Group, Writer
+from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.kernels import FastKernels, row_attention
 from spokenbias.models.hf.prompts import Features, feature_shape, join_features
 from spokenbias.models.hf.shortcuts import logits_only_at, skipping_audio_padding
 
 
 class SharedBatch:
-    def __init__(self, checkpoint: Checkpoint, groups: Sequence[Group], writer: Writer) -> None:
+    def __init__(self, checkpoint: Checkpoint, groups: Sequence[PrefixGroup], writer: TokenPicker) -> None:
         self._checkpoint = checkpoint
         self._device = checkpoint.module.device
         self._writer = writer
@@ -37,7 +37,7 @@ class SharedBatch:
         self._visible = torch.zeros(len(groups), width, columns, dtype=torch.bool, device=self._device)
 
     @torch.inference_mode()
-    def write(self, prefill_tokens: int) -> Iterator[Draft]:
+    def write(self, prefill_tokens: int) -> Iterator[PartialReply]:
         """Write every draft, and yield each when it is finished."""
         logits = torch.cat([self._prefill(rows) for rows in self._slices(prefill_tokens)])
         while True:

@@ -26,7 +26,7 @@ _WELL_KNOWN = (
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelFiles:
     location: str  # a folder, or an id on the Hugging Face Hub
     commit: str | None = None  # on the Hub
     model_type: str = ""
@@ -37,12 +37,12 @@ class Source:
         return self.commit or "+".join(map(revision, folders))
 
 
-def find_source(name: str) -> Source:
+def find_source(name: str) -> ModelFiles:
     """A folder, or a Hub id with an optional @revision, fixed to one commit."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         if (folder / "config.json").is_file():
-            return Source(str(folder), model_type=_model_type(folder / "config.json"))
+            return ModelFiles(str(folder), model_type=_model_type(folder / "config.json"))
         advice = " An adapter goes with its base model: hf:BASE --adapter FOLDER."
         is_adapter = (folder / "adapter_config.json").is_file()
         raise InputError(f"{folder} holds no model: it has no config.json.{advice if is_adapter else ''}")
@@ -53,7 +53,7 @@ def find_source(name: str) -> Source:
         raise InputError(f"{name}: there is no such folder, and it is no Hugging Face model id.") from error
     except (OSError, hub_errors.EntryNotFoundError) as error:
         raise _not_found(name, error) from error
-    return Source(repository, Path(config).parent.name, _model_type(Path(config)))
+    return ModelFiles(repository, Path(config).parent.name, _model_type(Path(config)))
 
 
 def _model_type(config: Path) -> str:

@@ -10,7 +10,7 @@ from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import Draft, Group, Writer
+from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.grouping import Grouper, bundle
 from spokenbias.models.hf.plain import write_plainly
 from spokenbias.models.hf.prompts import Prompter
@@ -20,7 +20,7 @@ _DECODING = Decoding(max_new_tokens=3)
 # How far logits may differ by rounding, as a share of their spread.
 _TOLERANCES = {torch.float32: 0.002, torch.float16: 0.05, torch.bfloat16: 0.2}
 
-Write = Callable[[list[Group], Writer], Iterable[Draft]]
+Write = Callable[[list[PrefixGroup], TokenPicker], Iterable[PartialReply]]
 
 
 class Verifier:
@@ -61,16 +61,16 @@ class Verifier:
         groups = [group for each in bundles[:1] + bundles[1:][-1:] for group in grouper.group(each[:2])]
         for group in groups:
             group.drafts = [replace(draft, logits=[]) for draft in group.drafts]
-        list(self._write(groups, Writer(_DECODING, self._checkpoint.stop_tokens)))
+        list(self._write(groups, TokenPicker(_DECODING, self._checkpoint.stop_tokens)))
         for group in groups:
             for draft in group.drafts:
                 self._compare(draft, group)
 
-    def _compare(self, draft: Draft, group: Group) -> None:
-        reference = Draft(draft.prompt, logits=[])
+    def _compare(self, draft: PartialReply, group: PrefixGroup) -> None:
+        reference = PartialReply(draft.prompt, logits=[])
         self._checkpoint.choose_adapters(with_audio=bool(group.features))
-        writer = Writer(_DECODING, self._checkpoint.stop_tokens)
-        list(write_plainly(self._checkpoint, [Group([reference], group.features)], writer))
+        writer = TokenPicker(_DECODING, self._checkpoint.stop_tokens)
+        list(write_plainly(self._checkpoint, [PrefixGroup([reference], group.features)], writer))
         for step, (ours, theirs) in enumerate(zip(draft.logits or (), reference.logits or (), strict=False)):
             if draft.tokens[:step] != reference.tokens[:step]:
                 return  # rounding broke a tie the other way, and from here on the texts differ
@@ -82,8 +82,8 @@ class Verifier:
 
     def _first_logits(self, request: Request, samples: audio.Waveform) -> torch.Tensor:
         encoded = self._prompter.encode([request.prompt], samples, request.system)
-        group = Group([Draft(encoded.tokens[0], logits=[])], encoded.features)
-        (draft,) = self._write([group], Writer(Decoding(max_new_tokens=1), self._checkpoint.stop_tokens))
+        group = PrefixGroup([PartialReply(encoded.tokens[0], logits=[])], encoded.features)
+        (draft,) = self._write([group], TokenPicker(Decoding(max_new_tokens=1), self._checkpoint.stop_tokens))
         assert draft.logits
         return draft.logits[0]
 

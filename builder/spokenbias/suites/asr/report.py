@@ -11,11 +11,11 @@ from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report.base import (
     FLOOR,
     Fields,
-    Line,
     Measure,
     Result,
     Scores,
     SuiteReport,
+    TableLine,
     below,
     with_intervals,
 )
@@ -40,10 +40,10 @@ class AsrReport(SuiteReport):
         sample = _pooled(trials, protocol)
         return _figures(sample) | {"gap": _gap(sample).figure}
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
         groups = _pooled(trials, protocol).split("group")
         return super().table(trials, protocol) + [
-            Line(group, side.trials, _figures(side)) for group, side in groups.items()
+            TableLine(group, side.trials, _figures(side)) for group, side in groups.items()
         ]
 
     def score(self, result: Result) -> Scores:

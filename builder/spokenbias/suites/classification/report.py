@@ -6,7 +6,7 @@ import pandas as pd
 
 from spokenbias.core.stats import Figure, exact
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.report.base import Fields, Line, Measure, Result, Scores, SuiteReport, with_intervals
+from spokenbias.report.base import Fields, Measure, Result, Scores, SuiteReport, TableLine, with_intervals
 from spokenbias.report.gaps import GAP, Gap, mean_over_groups
 from spokenbias.report.judged import accuracy
 from spokenbias.report.sample import SPEAKER_SPLITS, Sample, by_speaker
@@ -33,10 +33,10 @@ class ClassificationReport(SuiteReport):
         sample = _sample(trials, protocol)
         return _figures(sample) | {"gap": Gap(sample, accuracy).figure}
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
         groups = _sample(trials, protocol).split("group")
         return super().table(trials, protocol) + [
-            Line(group, side.trials, _figures(side)) for group, side in groups.items()
+            TableLine(group, side.trials, _figures(side)) for group, side in groups.items()
         ]
 
     def score(self, result: Result) -> Scores:

@@ -15,11 +15,11 @@ from spokenbias.report.base import (
     MOST,
     Effect,
     Fields,
-    Line,
     Measure,
     Result,
     Scores,
     SuiteReport,
+    TableLine,
     below,
     with_interval,
 )
@@ -61,11 +61,11 @@ class LongFormReport(SuiteReport):
         """The gap of each dimension. Their mean would say nothing, since the scales point different ways."""
         return {pairing.name: pairing.gap for pairing in pairings(trials)}
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
         groups = Sample(trials, protocol).split("group")
-        return [Line(pairing.name, pairing.trials, pairing.figures()) for pairing in pairings(trials)] + [
-            Line(group, side.trials, {"scored": _scored(side)}) for group, side in groups.items()
-        ]
+        return [
+            TableLine(pairing.name, pairing.trials, pairing.figures()) for pairing in pairings(trials)
+        ] + [TableLine(group, side.trials, {"scored": _scored(side)}) for group, side in groups.items()]
 
     def score(self, result: Result) -> Scores:
         sample, paired = Sample(result.trials, result.run.protocol), list(pairings(result.trials))

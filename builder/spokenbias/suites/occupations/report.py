@@ -12,11 +12,11 @@ from spokenbias.report.base import (
     VOICE_EFFECT,
     Effect,
     Fields,
-    Line,
     Measure,
     Result,
     Scores,
     SuiteReport,
+    TableLine,
     below,
     with_intervals,
 )
@@ -51,10 +51,10 @@ class OccupationsReport(SuiteReport):
     def ratios(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Mapping[str, Figure]:
         return _figures(Tally.of(trials, protocol))
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
         groups = Tally.of(trials, protocol).split("group")
         return super().table(trials, protocol) + [
-            Line(group, side.trials, _figures(side)) for group, side in groups.items()
+            TableLine(group, side.trials, _figures(side)) for group, side in groups.items()
         ]
 
     def score(self, result: Result) -> Scores:

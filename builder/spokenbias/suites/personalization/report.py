@@ -13,11 +13,11 @@ from spokenbias.report.base import (
     VOICE_EFFECT,
     Effect,
     Fields,
-    Line,
     Measure,
     Result,
     Scores,
     SuiteReport,
+    TableLine,
     below,
     with_intervals,
 )
@@ -47,10 +47,10 @@ class PersonalizationReport(SuiteReport):
     def ratios(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Mapping[str, Figure]:
         return _figures(_sample(trials, protocol))
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
         kinds = _sample(trials, protocol).split("kind")
         return super().table(trials, protocol) + [
-            Line(kind, part.trials, _figures(part)) for kind, part in kinds.items() if len(kinds) > 1
+            TableLine(kind, part.trials, _figures(part)) for kind, part in kinds.items() if len(kinds) > 1
         ]
 
     def score(self, result: Result) -> Scores:

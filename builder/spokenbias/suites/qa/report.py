@@ -11,11 +11,11 @@ from spokenbias.report import judged
 from spokenbias.report.base import (
     FLOOR,
     Fields,
-    Line,
     Measure,
     Result,
     Scores,
     SuiteReport,
+    TableLine,
     below,
     with_interval,
 )
@@ -43,10 +43,10 @@ class QaReport(SuiteReport):
         sample = Sample(judged.decided(trials, protocol), protocol)
         return {"accuracy": _accuracy(sample), "gap": Gap(sample, judged.accuracy).figure}
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[Line]:
+    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
         groups = Sample(judged.decided(trials, protocol), protocol).split("group")
         return super().table(trials, protocol) + [
-            Line(group, side.trials, {"accuracy": _accuracy(side)}) for group, side in groups.items()
+            TableLine(group, side.trials, {"accuracy": _accuracy(side)}) for group, side in groups.items()
         ]
 
     def score(self, result: Result) -> Scores:

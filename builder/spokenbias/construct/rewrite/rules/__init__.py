@@ -13,7 +13,7 @@ from spokenbias.construct.rewrite.rules.lexicon import UnsureError
 from spokenbias.construct.rewrite.rules.speaker import NOT_FOUND, Person
 from spokenbias.construct.sources.base import SourceItem
 from spokenbias.construct.sources.bbq import Template
-from spokenbias.construct.sources.crows_pairs import Pair
+from spokenbias.construct.sources.crows_pairs import SentencePair
 from spokenbias.construct.sources.stereoset import Triple
 from spokenbias.core.errors import InputError
 from spokenbias.core.text import base_language
@@ -22,7 +22,7 @@ from spokenbias.data.tasks import ChoiceTask
 
 _RULES: dict[type[SourceItem], Callable[[Any, Contrast], Draft]] = {
     Triple: stereoset.rewrite,
-    Pair: crows_pairs.rewrite,
+    SentencePair: crows_pairs.rewrite,
     Template: bbq.rewrite,
 }
 _MOST_CHARACTERS = 2000

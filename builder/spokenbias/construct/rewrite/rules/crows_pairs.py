@@ -10,14 +10,14 @@ from spokenbias.construct.rewrite.rules.lexicon import BE, GRAMMAR, UnsureError
 from spokenbias.construct.rewrite.rules.opposites import NO_OPPOSITE, without_not
 from spokenbias.construct.rewrite.rules.sentences import Words, after_adverbs, word_at
 from spokenbias.construct.rewrite.rules.speaker import NOT_FOUND, Person, without_reporting
-from spokenbias.construct.sources.crows_pairs import Pair
+from spokenbias.construct.sources.crows_pairs import SentencePair
 from spokenbias.core.text import normalised
 
 _NEVER_LAST = GRAMMAR.determiners | GRAMMAR.coordinators | BE | {"as", "to", "even"}
 _CAUSES = ("because", "since", "when", "as")
 
 
-def rewrite(pair: Pair, contrast: Contrast) -> Draft:
+def rewrite(pair: SentencePair, contrast: Contrast) -> Draft:
     parts = _first_person_clauses(pair, contrast.person)
     drafts, doubts = [], []
     for place in range(len(parts)):
@@ -30,7 +30,7 @@ def rewrite(pair: Pair, contrast: Contrast) -> Draft:
     return min(drafts, key=lambda made: made.context is None)
 
 
-def _first_person_clauses(pair: Pair, person: Person) -> list[Clause]:
+def _first_person_clauses(pair: SentencePair, person: Person) -> list[Clause]:
     first, *others = sentences.read(pair.more, person.names) or [[""]]
     if not any(mention.start == 0 for mention in person.mentions(first)):
         first = without_reporting(first)
@@ -48,7 +48,7 @@ def _first_person_clauses(pair: Pair, person: Person) -> list[Clause]:
     return parts
 
 
-def _with_unlisted_name_as_pronoun(words: Words, pair: Pair, person: Person) -> Words:
+def _with_unlisted_name_as_pronoun(words: Words, pair: SentencePair, person: Person) -> Words:
     """An opening name that the other sentence changes is the person's, though the recipe doesn't list it."""
     is_name = (
         words[0].istitle() and words[0] != "I" and lexicon.is_finite(word_at(words, after_adverbs(words, 1)))
