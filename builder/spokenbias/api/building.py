@@ -1,0 +1,46 @@
+"""Building and reviewing a set."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from spokenbias.construct import build as building
+from spokenbias.construct import translate as translating
+from spokenbias.construct.review import reviewing
+from spokenbias.core.keywords import from_keywords
+from spokenbias.core.progress import notice
+from spokenbias.data import frames
+from spokenbias.data.store import SpokenSet
+
+
+def build(recipe: str | Path, out: str | Path, **options: Any) -> pd.DataFrame:
+    """Build a set, and give its items."""
+    return _told(building.build(recipe, out, from_keywords(building.BuildOptions, options)))
+
+
+def translate(
+    folder: str | Path, to: str, model: str, out: str | Path, recipe: str | Path | None = None, **options: Any
+) -> pd.DataFrame:
+    """Translate a set with an LLM, and give the new items."""
+    chosen = from_keywords(building.BuildOptions, options)
+    return _told(translating.translate(folder, to, model, out, chosen, recipe))
+
+
+def apply_review(folder: str | Path, file: str | Path, **options: Any) -> pd.DataFrame:
+    """Take in a review sheet, and give the set's items."""
+    notice(reviewing.apply_review(folder, file, from_keywords(reviewing.ReviewOptions, options)))
+    return items(folder)
+
+
+def items(folder: str | Path) -> pd.DataFrame:
+    return frames.items(SpokenSet.open(folder))
+
+
+def drops(folder: str | Path) -> pd.DataFrame:
+    return frames.drops(SpokenSet.open(folder))
+
+
+def _told(built: building.Built) -> pd.DataFrame:
+    notice(built.summary)
+    return frames.items(built.spoken_set)
