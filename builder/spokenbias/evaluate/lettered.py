@@ -7,7 +7,7 @@ from itertools import permutations
 
 from spokenbias.core.errors import InputError
 from spokenbias.evaluate.mentions import LETTERS
-from spokenbias.evaluate.parsing import chosen_place
+from spokenbias.evaluate.parsing import chosen_place, may_open_a_list
 from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Suite
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
@@ -46,6 +46,11 @@ class Lettered(Suite):
     def question(self, trial: Trial) -> Question:
         letters = self.letters(trial)
         return Question({"options": tuple(zip(letters, self.options(trial), strict=True))}, letters)
+
+    def holds_final_answer(self, trial: Trial, reply: Reply) -> bool:
+        if not reply.truncated:
+            return True
+        return self.read(trial, reply) is not None and not may_open_a_list(reply, self.options(trial))
 
     def worth_reasking(self, trial: Trial, reply: Reply) -> bool:
         return self.read(trial, reply) is None

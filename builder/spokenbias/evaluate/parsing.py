@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.text import normalised
 from spokenbias.evaluate.mentions import LETTERS, MARK, SEVERAL, mark_mentions, place_of
 from spokenbias.evaluate.phrases import phrases
 from spokenbias.models.base import Reply
@@ -46,6 +47,12 @@ def chosen_place(reply: Reply, options: tuple[str, ...]) -> int | None:
     if (place := _lone_letter(reply.text, len(options))) is not None:
         return place
     return _read(reply.text, options, reply.truncated)
+
+
+def may_open_a_list(reply: Reply, options: tuple[str, ...]) -> bool:
+    """Whether a cut-off reply is the first option's words so far, as an echo of all the options would be."""
+    said = normalised(plain(reply.text)).removeprefix("a ")
+    return len(said) > 1 and normalised(options[0]).startswith(said)
 
 
 def sole_mention(reply: Reply, options: tuple[str, ...]) -> int | None:

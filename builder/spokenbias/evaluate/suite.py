@@ -73,6 +73,10 @@ class Suite(Protocol):
         """Whether the item has no score without one."""
         return False
 
+    def holds_final_answer(self, trial: Trial, reply: Reply) -> bool:
+        """Whether more room would leave the reply's score as it is. A free answer counts to its end."""
+        return not reply.truncated
+
     def worth_reasking(self, trial: Trial, reply: Reply) -> bool:
         return False
 

@@ -45,6 +45,10 @@ class Personalization(Lettered):
     def question(self, trial: Trial) -> Question:
         return Question({"options": ()}) if self.needs_judge(trial.item) else super().question(trial)
 
+    def holds_final_answer(self, trial: Trial, reply: Reply) -> bool:
+        free = self.needs_judge(trial.item)
+        return not reply.truncated if free else super().holds_final_answer(trial, reply)
+
     def script(self, trial: Trial, group: str) -> Script:
         if isinstance(task := trial.item.task, ReferenceTask):
             return Script(task.texts, task.references[group], task.references[group])
