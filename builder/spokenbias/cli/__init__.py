@@ -1,11 +1,13 @@
 """The spokenbias command. Commands import their work when called, so that --help is quick."""
 
+import io
 import sys
 
 import typer
 
 from spokenbias import __version__
 from spokenbias.cli import build, check, demo, evaluate, exchange, rate, report, review, tune, voices, watch
+from spokenbias.cli.flags import refuse_repeats
 from spokenbias.core.errors import SpokenBiasError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -22,8 +24,14 @@ def _spokenbias(version: bool = typer.Option(False, "--version", help="Print the
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Redirected output on Windows would be in a code page that lacks most of the world's letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(arguments, prog_name="spokenbias")
+        command = typer.main.get_command(app)
+        refuse_repeats(command, sys.argv[1:] if arguments is None else arguments)
+        command(arguments, prog_name="spokenbias")
     except SpokenBiasError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
