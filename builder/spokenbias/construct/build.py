@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from spokenbias.construct.changes import departures, earlier_build, heard_voices
 from spokenbias.construct.compose import Models, draft_entries, leave_out, sampling_order
 from spokenbias.construct.entries import UNSAMPLED, Entry, drops_of, items_of, store_source_texts
 from spokenbias.construct.group_voices import cast_voices
@@ -22,6 +21,7 @@ from spokenbias.construct.speech.summary import summarise
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
+from spokenbias.data.changes import earlier_build, heard_voices, lapsing_ratings
 from spokenbias.data.records import Drop, Item, SetInfo, Source, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info, writing_set
 from spokenbias.data.tasks import ChoiceTask
@@ -176,7 +176,7 @@ def _reviewed_set(order: Order, entries: list[Entry], before: SpokenSet) -> Spok
         if entry.place and isinstance(entry.outcome, Drop) and entry.outcome.stage == "validate"
     ]
     items = items_of(entries)
-    for line in (*placed[:_PLACES_SHOWN], *departures(before, items, order.voices)):
+    for line in (*placed[:_PLACES_SHOWN], *lapsing_ratings(before, items)):
         notice(line)
     recorded = {"recipe": order.recipe.stored(), "raters_country": before.info.raters_country}
     return SpokenSet(before.folder, order.info.model_copy(update=recorded), items, drops=drops_of(entries))

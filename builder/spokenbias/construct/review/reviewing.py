@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from spokenbias.construct.changes import lapse_notice
 from spokenbias.construct.entries import Entry, drops_of, items_of, stored_entries
 from spokenbias.construct.group_voices import cast_voices
 from spokenbias.construct.recipe import Recipe, parse_recipe
@@ -18,6 +17,7 @@ from spokenbias.construct.validate.validator import Fault
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
+from spokenbias.data.changes import lapsing_ratings
 from spokenbias.data.records import Drop, Item
 from spokenbias.data.store import SpokenSet, read_set_info, writing_set
 
@@ -55,7 +55,7 @@ def apply_review(folder: str | Path, file: str | Path, options: ReviewOptions | 
         decisions.play(list(reviews.values()), entries, recipe, before.voices)
         _check_outcomes(reviews, entries)
         after = replace(before, items=items_of(entries), drops=drops_of(entries))
-        lapses = lapse_notice(folder, before.items, after.items)
+        lapses = " ".join(lapsing_ratings(before, after.items))
         notice(lapses or "No ratings lapse.")
         if options.dry_run or not reviews:
             return f"{summary}\nNothing was changed."

@@ -73,7 +73,7 @@ class Publication:
         if choice.path:
             return choice.path
         if sources_folder:
-            return files.inside(sources_folder, f"{self.name}/{file_name}")
+            return sources_folder / self.name / file_name
         return self.repository.fetch(f"data/{file_name}", self.hashes.get(file_name))
 
     def _info(self, choice: SourceChoice, path: Path | None, hashes: dict[str, str]) -> SourceInfo:
