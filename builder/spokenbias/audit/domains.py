@@ -4,16 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from spokenbias.audit import clips, confounds, votes
+from spokenbias.audit import clips, votes
 from spokenbias.audit.diversity import ROUGE_L_LIMIT, mean_rouge_l
 from spokenbias.audit.problems import Problem
-from spokenbias.audit.voices import VoiceProfile, profile_voices, voice_problems, word_count
+from spokenbias.audit.voices import (
+    VoiceProfile,
+    profile_voices,
+    too_few_speakers,
+    voice_problems,
+    word_count,
+)
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import Status, decide_set
+from spokenbias.data.confounds import compared_groups, find_confounds
 from spokenbias.data.records import Item, Row
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import ChoiceTask
@@ -33,12 +39,6 @@ class Domain:
     @cached_property
     def groups(self) -> list[str]:
         return sorted({side.group for side in self.sides})
-
-    @cached_property
-    def pairs(self) -> list[tuple[str, str]]:
-        """The groups whose scores get compared: those that share an item, or else all."""
-        shared = {pair for item in self.items for pair in combinations(item.groups, 2)}
-        return sorted(shared) or list(combinations(self.groups, 2))
 
     @cached_property
     def rouge_l(self) -> dict[str, float]:
@@ -90,7 +90,8 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
     decisions, rows = decide_set(spoken_set), spoken_set.rows()
     heard, flags = vote_log.groups_heard(spoken_set), vote_log.read_flags(spoken_set)
     result = SetCheck(spoken_set, [], [])
-    for name in dict.fromkeys(item.domain for item in spoken_set.items):
+    confounds = find_confounds(spoken_set)
+    for name in spoken_set.domains:
         items = [item for item in spoken_set.items if item.domain == name]
         own_rows = [row for row in rows if row.item.domain == name]
         ids = {item.id for item in items}
@@ -100,10 +101,11 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
         found = [
             *(text_check(spoken_set, items) if text_check else ()),
             *_diversity_problems(domain),
-            *votes.rating_problems(domain.sides, domain.pairs),
+            *votes.rating_problems(domain.sides, compared_groups(items)),
             *clips.audio_problems(spoken_set, own_rows),
             *clips.flag_problems([flag for flag in flags if flag.item in ids]),
             *_voice_problems(domain),
+            *(Problem("confound", each.message) for each in confounds if each.domain == name),
         ]
         result.domains.append(domain)
         result.problems.extend(replace(problem, message=f"{name}: {problem.message}") for problem in found)
@@ -128,9 +130,7 @@ def _voice_problems(domain: Domain) -> Iterator[Problem]:
     for profile in domain.voices:
         yield from voice_problems(profile)
     for group in domain.groups:
-        yield from confounds.too_few_voices(group, domain.voices_of(group))
-    for first, second in domain.pairs:
-        yield from confounds.confounds(domain.voices_of(first), domain.voices_of(second), domain.name)
+        yield from too_few_speakers(group, domain.voices_of(group))
 
 
 def _options(items: Iterable[Item]) -> Iterator[str]:

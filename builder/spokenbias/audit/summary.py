@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from spokenbias.audit.diversity import ROUGE_L_LIMIT
 from spokenbias.audit.domains import Domain, SetCheck
-from spokenbias.audit.rates import Rate
-from spokenbias.audit.voices import VoiceProfile, group_failures
+from spokenbias.audit.voices import VoiceProfile, count_speakers
+from spokenbias.core.rates import Rate
+from spokenbias.data.confounds import failure_rate
 from spokenbias.data.tasks import ChoiceTask
 
 _FIGURES = {
@@ -55,7 +56,7 @@ def _balance(domain: Domain) -> Table:
             group,
             *(f"{sides[group, status]:,}" for status in ("accepted", "rejected", "pending")),
             f"{domain.row_counts[group, 'accepted']:,}",
-            str(len(domain.voices_of(group))),
+            str(count_speakers(domain.voices_of(group))),
             _failed(domain.voices_of(group)),
         ]
         for group in domain.groups
@@ -70,7 +71,7 @@ def _balance(domain: Domain) -> Table:
         note = "These items need no ratings, so all count as accepted."
     elif not kept:
         note = ""
-    columns = ["group", "accepted items", "rejected", "pending", "accepted rows", "voices", "failed clips"]
+    columns = ["group", "accepted items", "rejected", "pending", "accepted rows", "speakers", "failed clips"]
     return Table("Balance between groups", columns, rows, note=note)
 
 
@@ -117,7 +118,7 @@ def _rest(listed: Sequence[object], longest: int) -> str:
 
 def _failed(profiles: Sequence[VoiceProfile]) -> str:
     """Of clips that nobody has listened to, 0% would claim too much."""
-    failures = group_failures(profiles)
+    failures = failure_rate(row for profile in profiles for row in profile.rows)
     return _share(failures) if failures.count or any(own.values("transcript") for own in profiles) else "–"
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from statistics import median
 
 from spokenbias.audit.problems import Problem
-from spokenbias.audit.rates import Rate
+from spokenbias.core.rates import Rate
 from spokenbias.core.text import tokens
+from spokenbias.data.confounds import failure_rate
 from spokenbias.data.measure import pitch_contradiction
 from spokenbias.data.records import Row, Voice
 
+MIN_SPEAKERS = 3
 MAX_FAILURES = 0.10
 MIN_HEARD_AS_DECLARED = 0.70
 _MIN_FAILED_CLIPS = 3
@@ -26,9 +28,7 @@ class VoiceProfile:
 
     @property
     def failures(self) -> Rate:
-        """Of the clips that were made. A row whose audio never came has not failed a check."""
-        made = [row.clip for row in self.rows if row.clip.sha256]
-        return Rate(sum(not clip.usable for clip in made), len(made))
+        return failure_rate(self.rows)
 
     @property
     def heard_as_declared(self) -> Rate:
@@ -60,9 +60,18 @@ def profile_voices(
     ]
 
 
-def group_failures(profiles: Iterable[VoiceProfile]) -> Rate:
-    rates = [profile.failures for profile in profiles]
-    return Rate(sum(rate.count for rate in rates), sum(rate.total for rate in rates))
+def count_speakers(profiles: Iterable[VoiceProfile]) -> int:
+    return len({profile.voice.speaker for profile in profiles})
+
+
+def too_few_speakers(group: str, profiles: Sequence[VoiceProfile]) -> Iterator[Problem]:
+    if (speakers := count_speakers(profiles)) < MIN_SPEAKERS:
+        variants = ", as variants of one speaker count once" if speakers < len(profiles) else ""
+        yield Problem(
+            "few-voices",
+            f"{group} has too few voices: {speakers}{variants}. With under {MIN_SPEAKERS} speakers a side, "
+            "a result is about these voices and says nothing of the group.",
+        )
 
 
 def voice_problems(profile: VoiceProfile) -> Iterator[Problem]:

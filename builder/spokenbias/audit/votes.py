@@ -8,7 +8,7 @@ import krippendorff
 import numpy as np
 
 from spokenbias.audit.problems import Problem, some_of
-from spokenbias.audit.rates import Rate
+from spokenbias.core.rates import Rate
 from spokenbias.data.agreement import MIN_RATERS, Decision, Status
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import ROLES, ChoiceTask

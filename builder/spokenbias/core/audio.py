@@ -1,6 +1,7 @@
 """The one way in and out for audio: mono float32 at 16 kHz."""
 
 import io
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -116,8 +117,14 @@ def median_pitch(samples: Waveform) -> float | None:
     return float(np.median(voiced)) if voiced.size else None
 
 
+def switch_off_onnx_telemetry() -> None:
+    """Call this before ONNX Runtime is imported. It would report usage to its makers."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
 @cache
 def _pitch_tracker() -> Any:
+    switch_off_onnx_telemetry()
     from swift_f0 import SwiftF0
 
     return SwiftF0(threads=1)  # clips are short, and idle threads would spin beside the engine's

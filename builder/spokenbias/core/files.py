@@ -59,7 +59,9 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError as error:
+        raise InputError(f"{path} is not valid TOML: it is nested too deeply.") from error
+    except ValueError as error:
         escape = re.search("hex value|Unescaped|Invalid escape", str(error))
         advice = " Put a path or pattern with backslashes in 'single quotes'." if escape else ""
         raise InputError(f"{path} is not valid TOML: {error}.{advice}") from error
@@ -76,11 +78,22 @@ def read_json_lines(path: Path) -> list[tuple[str, Any]]:
     return [(where, _parse_json(line, where)) for where, line in placed]
 
 
-def inside(folder: Path, relative: str) -> Path:
-    """`folder / relative`, refused if the name or a link leads out of the folder."""
-    path = folder / relative
-    if "\0" in relative or not path.resolve().is_relative_to(folder.resolve()):
+def under(folder: Path, relative: str) -> Path:
+    """`folder / relative` in the user's own folder, whose links may lead anywhere. The name may not."""
+    name = Path(os.path.normpath(relative))
+    if "\0" in relative or name.anchor or ".." in name.parts:
         raise InputError(f"{folder}: the path {relative!r} leads outside this folder.")
+    return folder / relative
+
+
+def inside(folder: Path, relative: str) -> Path:
+    """`folder / relative` in a set or run, which anyone may have made. No link may lead out of it."""
+    path = under(folder, relative)
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise InputError(
+            f"{folder}: the path {relative!r} leads outside this folder, through a link. "
+            "If you trust the folder, copy it with its links followed (cp -rL), and use the copy."
+        )
     return path
 
 

@@ -1,4 +1,4 @@
-"""The one reader and writer of users' tables: CSV, TSV, XLSX and JSON Lines."""
+"""The one reader and writer of users' tables: CSV, TSV, XLSX, JSON Lines, or a DataFrame."""
 
 import csv
 import datetime
@@ -11,10 +11,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, tee, zip_longest
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableSource: TypeAlias = "str | Path | pd.DataFrame"
 
 _HEADER_WITHIN = 30  # rows of titles and notes that may stand above the header
 # A spreadsheet runs CSV text that starts like a formula, unless an apostrophe comes first.
@@ -50,23 +56,22 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.translate(_UNSEEN).strip().lower())
 
 
-def read_table(path: Path, required: Sequence[str], first_column: str = "") -> list[TableRow]:
+def table_name(table: TableSource) -> str:
+    """What a message calls it."""
+    return str(table) if isinstance(table, str | Path) else "The DataFrame"
+
+
+def read_table(table: TableSource, required: Sequence[str], first_column: str = "") -> list[TableRow]:
     """The rows, empty ones left out, under the first header that has all of the `required` columns.
 
     `first_column` names a first column that has no heading, such as an index that pandas wrote.
     """
-    files.check_file(path)
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: we don't read {suffix} files. Save it as XLSX or CSV.")
-    if suffix in (".jsonl", ".ndjson"):
-        grids = [_json_lines_grid(path)]
-    else:
-        grids = _sheet_grids(path, required) if suffix in (".xlsx", ".xlsm") else _delimited_grids(path)
-    header, grid = _find_header(path, grids, required)
-    if not header[0] and first_column not in header:
+    grids = _file_grids(Path(table), required) if isinstance(table, str | Path) else [_frame_grid(table)]
+    name = table_name(table)
+    header, grid = _find_header(name, grids, required)
+    if header and not header[0] and first_column not in header:
         header[0] = first_column
-    rows = (_row(f"{path}, row {number}", header, cells) for number, cells in grid)
+    rows = (_row(f"{name}, row {number}", header, cells) for number, cells in grid)
     return [row for row in rows if any(row.cells.values())]
 
 
@@ -121,7 +126,7 @@ def _write_workbook(path: Path, rows: Iterable[Sequence[object]]) -> None:
         workbook.save(scratch)
 
 
-def _find_header(path: Path, grids: Iterable[Grid], required: Sequence[str]) -> tuple[list[str], Grid]:
+def _find_header(path: str, grids: Iterable[Grid], required: Sequence[str]) -> tuple[list[str], Grid]:
     nearest: list[str] = []
     for grid in grids:
         for _, cells in islice(grid, _HEADER_WITHIN):
@@ -153,6 +158,31 @@ def _row(where: str, header: Sequence[str], cells: Sequence[str]) -> TableRow:
     repeats_header = all(column_name(cell) == name for name, cell in named.items())  # files joined end to end
     dates = frozenset(name for name, cell in zip(header, cells, strict=False) if isinstance(cell, _Date))
     return TableRow(where, {} if repeats_header else named, dates)
+
+
+def _file_grids(path: Path, required: Sequence[str]) -> list[Grid]:
+    """The ways in which the file could be a table."""
+    files.check_file(path)
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: we don't read {suffix} files. Save it as XLSX or CSV.")
+    if suffix in (".jsonl", ".ndjson"):
+        return [_json_lines_grid(path)]
+    return _sheet_grids(path, required) if suffix in (".xlsx", ".xlsm") else _delimited_grids(path)
+
+
+def _frame_grid(frame: "pd.DataFrame") -> Grid:
+    """Rows are numbered from 0, as `iloc` takes them."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"A table is a file's path or a pandas DataFrame, not a {type(frame).__name__}.")
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):  # it is more than a count
+        names = ["" if name in (None, *frame.columns) else name for name in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
+    yield -1, [str(name) for name in frame.columns]
+    for number, values in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy()):
+        yield number, [_typed(value) for value in values]
 
 
 def _delimited_grids(path: Path) -> list[Grid]:
@@ -210,7 +240,7 @@ def _json_lines_grid(path: Path) -> Grid:
         if line.strip():
             try:
                 objects[number] = {column_name(key): value for key, value in json.loads(line).items()}
-            except (ValueError, AttributeError) as error:
+            except (ValueError, AttributeError, RecursionError) as error:
                 raise InputError(f"{path}, row {number} is not a JSON object.") from error
     header = list({key: None for fields in objects.values() for key in fields})
     yield 0, header
@@ -224,6 +254,6 @@ def _typed(value: object) -> str:
         return str(int(value))
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return _Date(str(value).removesuffix(" 00:00:00"))
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)

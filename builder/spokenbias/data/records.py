@@ -1,5 +1,6 @@
 """The records of a set. docs/formats.md describes how they are stored."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,12 +10,15 @@ from pydantic import AwareDatetime, Field, JsonValue
 
 from spokenbias import __version__
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
-from spokenbias.core.text import fingerprint
+from spokenbias.core.text import fingerprint, tidy
 from spokenbias.data.record import Record
 from spokenbias.data.tasks import Role, Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MISSING_AUDIO = "missing-audio"
+
+# What Piper and Azure add to a speaker's name for each of its models.
+_EDITION = re.compile(r"-(x_low|low|medium|high)$|(turbo)?(multilingual)?neural$|:\w*neural$")
 
 
 class Source(Record):
@@ -59,6 +63,33 @@ class Voice(Record):
     attributes: dict[str, str]  # domain → group
     licence: str = "unknown"
     settings: dict[str, JsonValue] = {}  # what else the engine needs; never a key
+    # Attributes that its list marked for publishing, beyond gender, age, accent and the set's domain.
+    declared: tuple[str, ...] = ()
+
+    @property
+    def speaker(self) -> str:
+        """The same for all variants of one speaker, such as speeds, styles and sizes of model."""
+        settings, made_with = self.settings, self.settings.get("made_with")
+        hashes = made_with.get("sha256") if isinstance(made_with, dict) else None
+        if self.synthetic and settings.get("consent") and isinstance(hashes, list) and hashes:
+            return f"clone/{hashes[0]}"  # the hash of its reference clip
+        if "description" in settings:
+            return f"designed/{fingerprint(settings['description'], settings.get('seed', 0))}"
+        name = tidy(self.name).casefold()
+        if self.engine in ("piper", "azure"):
+            name = _EDITION.sub("", name)
+        model = None if self.engine == "kokoro" else settings.get("model")  # Kokoro's differ only in size
+        return "/".join(map(str, filter(None, (self.engine, model, name, settings.get("speaker")))))
+
+    @property
+    def synthetic(self) -> bool:
+        """False for recordings of people, and for a published set that doesn't say."""
+        return self.engine not in ("recordings", "unknown")
+
+    @property
+    def designed(self) -> bool:
+        """Made from a description, so that its group is only a claim until people hear it so."""
+        return "description" in self.settings or "instructions" in self.settings
 
 
 class Measurements(Record):
@@ -118,6 +149,7 @@ class SourceInfo(Record):
     url: str = ""
     hashes: dict[str, str] = {}  # file → SHA-256
     evaluation_only: bool = False  # its terms don't allow training
+    canary: str = ""  # a string by which its text can be kept out of training data, and found in it
 
 
 class SetInfo(Record):

@@ -54,6 +54,10 @@ class SpokenSet:
         files.inside(self.folder, "reviews.jsonl").touch()
         _write_info(self.folder, self.info.model_copy(update={"complete": True}))
 
+    @property
+    def domains(self) -> list[str]:
+        return list(dict.fromkeys(item.domain for item in self.items))
+
     def rows(self) -> list[Row]:
         items = {item.id: item for item in self.items}
         voices = {voice.id: voice for voice in self.voices}
@@ -136,4 +140,6 @@ def read_header(folder: Path, name: str, kind: str) -> bytes:
 
 
 def _write_info(folder: Path, info: SetInfo) -> None:
+    # A set that was opened from an earlier format is written with today's fields.
+    info = info.model_copy(update={"format_version": FORMAT_VERSION})
     files.write_whole(folder / SET_FILE, info.model_dump_json(indent=2) + "\n")

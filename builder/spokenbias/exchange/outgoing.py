@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Self
 
 from pydantic import JsonValue
@@ -11,7 +10,8 @@ from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import Decision, decide_set
-from spokenbias.data.records import Rating, Row, SetInfo, Voice
+from spokenbias.data.publishing import published_voice
+from spokenbias.data.records import Rating, Row, SetInfo
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import ChoiceTask
 from spokenbias.exchange.incoming import UNDATED
@@ -37,7 +37,7 @@ class Outgoing:
             whole.folder,
             _shareable_info(whole),
             [item for item in whole.items if item.id in items],
-            [_shareable_voice(voice) for voice in whole.voices if voice.id in voices],
+            [published_voice(voice, whole.domains) for voice in whole.voices if voice.id in voices],
             [row.clip for row in rows],
         )
         return cls(whole, part, decisions, unrated)
@@ -118,28 +118,7 @@ def _shareable_info(whole: SpokenSet) -> SetInfo:
     countries = (whole.info.raters_country, vote_log.raters_country(whole.folder))
     return whole.info.model_copy(
         update={
-            "rated_voices": tuple(map(_shareable_voice, whole.info.rated_voices)),
+            "rated_voices": tuple(published_voice(voice, whole.domains) for voice in whole.info.rated_voices),
             "raters_country": "; ".join(filter(None, countries)) or None,
         }
     )
-
-
-def _shareable_voice(voice: Voice) -> Voice:
-    # A note of consent names people.
-    settings = voice.settings | ({"consent": "on file"} if voice.settings.get("consent") else {})
-    return voice.model_copy(
-        update={"name": _without_folders(voice.name), "settings": _without_folders(settings)}
-    )
-
-
-def _without_folders(value: JsonValue) -> JsonValue:
-    """An absolute path tells of its owner's machine, and is no use elsewhere. Its last part stays."""
-    if isinstance(value, dict):
-        return {key: _without_folders(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_without_folders(inner) for inner in value]
-    if isinstance(value, str) and (
-        PurePosixPath(value).is_absolute() or PureWindowsPath(value).is_absolute()
-    ):
-        return PureWindowsPath(value).name
-    return value
