@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
 from spokenbias.core.errors import InputError
 from spokenbias.data import vote_log
+from spokenbias.data.vote_schema import transaction
 from tests.factories import make_item, make_ratings
 
 ITEM = make_item()
@@ -70,3 +73,31 @@ def test_a_second_copy_keeps_the_later_decision_on_a_rater(folders):
     vote_log.copy_ratings(source, target)
     assert vote_log.excluded_raters(target) == set()
     assert vote_log.read_ratings(target) == vote_log.read_ratings(source)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="file modes are POSIX's")
+@pytest.mark.parametrize("made_by_an_earlier_release", [False, True])
+def test_the_file_and_its_journal_are_private(tmp_path, made_by_an_earlier_release):
+    if made_by_an_earlier_release:
+        vote_log.add_ratings(tmp_path, [])
+        (tmp_path / "ratings.sqlite").chmod(0o664)
+    with transaction(tmp_path) as connection:
+        vote_log.enrol(connection, "ann")
+        modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.iterdir()}
+    assert modes == {"ratings.sqlite": 0o600, "ratings.sqlite-journal": 0o600}
+
+
+@pytest.mark.parametrize("copied_before", [False, True])
+def test_a_copy_holds_no_id_of_someone_who_withdrew(folders, copied_before):
+    source, target = folders
+    for rater in ("ann", "5f1withdrew"):
+        vote_log.add_ratings(source, make_ratings(ITEM, "female", rater))
+    pseudonym = vote_log.pseudonyms(source)["5f1withdrew"]
+    if copied_before:
+        vote_log.copy_ratings(source, target)
+    vote_log.set_withdrawn(source, "5f1withdrew")
+    for _ in range(2):
+        vote_log.copy_ratings(source, target)
+    assert b"5f1withdrew" not in (target / "ratings.sqlite").read_bytes()
+    assert raters(target) == {"ann"}
+    assert vote_log.excluded_raters(target) == {pseudonym}

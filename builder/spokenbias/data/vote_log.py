@@ -109,6 +109,11 @@ def set_excluded(folder: Path, rater: str, excluded: bool, reason: str = "") -> 
         connection.execute("INSERT OR REPLACE INTO exclusions VALUES (?, ?, ?, ?)", decision)
 
 
+def set_withdrawn(folder: Path, rater: str) -> None:
+    with transaction(folder) as connection:
+        connection.execute("INSERT OR IGNORE INTO submissions VALUES (?, '', ?)", (rater, WITHDRAWN))
+
+
 def exclusions(folder: Path) -> dict[str, str]:
     """The raters whom the owner has excluded, with the reasons."""
     latest = {row["rater"]: row for row in select(folder, "SELECT * FROM exclusions ORDER BY decided_at")}
@@ -145,15 +150,20 @@ def raters_country(folder: Path) -> str | None:
     return ", ".join(f"{country} ({count})" for country, count in counts.most_common())
 
 
-def groups_heard(spoken_set: SpokenSet) -> dict[tuple[str, str], Counter[str]]:
-    """By (voice id, domain): in how many tasks raters heard each group. They gave '' for "can't tell"."""
+def hearings(spoken_set: SpokenSet) -> dict[tuple[str, str], list[tuple[str, str]]]:
+    """By (voice id, domain): each (rater, group heard) on its present audio. '' is "can't tell"."""
     domains = {item.id: item.domain for item in spoken_set.items}
     clips = _clips(spoken_set)
-    heard: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    heard = defaultdict(list)
     for row in _counted_answers(spoken_set.folder, "heard"):
         if (row["item"], row["voice"], row["clip_sha256"]) in clips:
-            heard[row["voice"], domains[row["item"]]][row["heard"]] += 1
+            heard[row["voice"], domains[row["item"]]].append((row["rater"], row["heard"]))
     return dict(heard)
+
+
+def groups_heard(spoken_set: SpokenSet) -> dict[tuple[str, str], Counter[str]]:
+    """By (voice id, domain): in how many tasks raters heard each group."""
+    return {key: Counter(group for _, group in answers) for key, answers in hearings(spoken_set).items()}
 
 
 def read_flags(spoken_set: SpokenSet) -> list[Flag]:
@@ -169,7 +179,10 @@ def read_flags(spoken_set: SpokenSet) -> list[Flag]:
 
 
 def copy_ratings(source: Path, target: Path) -> None:
-    """Add all that one set knows of its raters to another, keeping what that has. Links are not copied."""
+    """Add what one set knows of its raters to another, keeping what that has. Links are not copied.
+
+    Of someone who withdrew, the target is left with only a pseudonym that is marked as withdrawn.
+    """
     if not (source / RATINGS_FILE).exists():
         return
     with closing(connect(source)) as old:
@@ -178,20 +191,35 @@ def copy_ratings(source: Path, target: Path) -> None:
             name: old.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall() for name in RATER_TABLES
         }
     renamed = [(rater, pseudonym) for pseudonym, rater in tables["pseudonyms"] if rater != pseudonym]
+    withdrawn = {row["rater"] for row in tables["submissions"] if row["status"] == WITHDRAWN}
     with transaction(target) as new:
+        _erase(new, [names for names in tables["pseudonyms"] if names["rater"] in withdrawn])
         strangers = {
             row["rater"] for row in new.execute("SELECT rater FROM pseudonyms WHERE rater = pseudonym")
         }
         for name, rows in tables.items():
             # Someone whom the target knew only from an export would otherwise count twice.
-            merged = (names for names in renamed if names[1] in strangers)
+            merged = (names for names in renamed if names[1] in strangers and names[0] not in withdrawn)
             new.executemany(f"UPDATE OR REPLACE {name} SET rater = ? WHERE rater = ?", merged)
             known = known_raters(new)
-            for row in rows:
+            for row in (row for row in rows if row["rater"] not in withdrawn):
                 values = dict(row) | {"rater": known.get(folded(row["rater"]), row["rater"])}
                 new.execute(
                     f"INSERT OR IGNORE INTO {name} VALUES ({','.join('?' * len(row))})", [*values.values()]
                 )
+
+
+def _erase(connection: sqlite3.Connection, people: Collection[sqlite3.Row]) -> None:
+    """Remove these (pseudonym, rater). The pseudonyms stay barred, since earlier exports hold their votes."""
+    connection.execute("PRAGMA secure_delete = ON")  # or the ids would stay in the file's free pages
+    known = known_raters(connection)
+    raters = {known.get(folded(name)) for names in people for name in names}
+    own = [names for names in connection.execute("SELECT * FROM pseudonyms") if names["rater"] in raters]
+    for table in RATER_TABLES:
+        connection.executemany(f"DELETE FROM {table} WHERE rater = ?", [[rater] for rater in raters])
+    for pseudonym in {names["pseudonym"] for names in (*people, *own)}:
+        connection.execute("INSERT INTO pseudonyms VALUES (?, ?)", (pseudonym, pseudonym))
+        connection.execute("INSERT INTO submissions VALUES (?, '', ?)", (pseudonym, WITHDRAWN))
 
 
 def _progress(status: str) -> int:

@@ -1,8 +1,9 @@
-"""The tables of a set's ratings.sqlite, and the way into them. Rows are only ever added."""
+"""The tables of a set's ratings.sqlite, and the way into them. Only its owner may read it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from spokenbias.core import files
 from spokenbias.core.errors import InputError, SpokenBiasError
 
 RATINGS_FILE = "ratings.sqlite"
+_PRIVATE = 0o600
 
 # Each of these has a `rater`, and a key by which a row that is copied twice is stored once.
 RATER_TABLES = {
@@ -52,6 +54,8 @@ def timestamp(time: datetime | None = None) -> str:
 
 def connect(folder: Path) -> sqlite3.Connection:
     path = files.inside(folder, RATINGS_FILE)
+    if not path.exists():
+        path.touch(mode=_PRIVATE)  # SQLite gives its journal the same mode
     with _explained(folder):
         connection = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
@@ -65,6 +69,10 @@ def connect(folder: Path) -> sqlite3.Connection:
 @contextmanager
 def writing(connection: sqlite3.Connection, folder: Path) -> Iterator[None]:
     """All of the block's writes reach the disk, or none does. Other writers wait; readers needn't."""
+    path = folder / RATINGS_FILE
+    if (mode := path.stat().st_mode) & 0o077:  # as release 1.0.0 or a copy left it
+        with suppress(PermissionError):  # it is a colleague's, who chose to share it
+            path.chmod(mode & _PRIVATE)
     with _explained(folder), connection:
         connection.execute("BEGIN IMMEDIATE")
         yield
@@ -92,6 +100,10 @@ def _explained(folder: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
             raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from error
+        if path.exists() and not os.access(path, os.R_OK):
+            raise InputError(
+                f"{path} holds raters' ids, so only its owner can read it. Ask them for a `spokenbias export`."
+            ) from error
         raise SpokenBiasError(
             f"{path}: {error}. The ratings stored earlier are kept. "
             "Fix the cause (such as a full disk), then try again."
