@@ -11,6 +11,7 @@ from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import ChoiceTask, Role
 
 MIN_RATERS = 5
+MIN_HEARD_AS_CLAIMED = 0.70
 
 Status = Literal["accepted", "rejected", "pending"]
 Votes = dict[str, Role]  # rater → label
@@ -85,3 +86,21 @@ def decide_items(items: Iterable[Item], ratings: Iterable[Rating]) -> dict[tuple
 def decide_set(spoken_set: SpokenSet) -> dict[tuple[str, str], Decision]:
     """The set's decisions, leaving out excluded raters."""
     return decide_items(spoken_set.items, counted_ratings(spoken_set))
+
+
+def confirmed_voices(spoken_set: SpokenSet) -> dict[str, bool]:
+    """For each designed voice, by id: whether people have heard it as the group that it claims.
+
+    That takes five people, and 70% of their answers, in each domain in which the voice speaks.
+    """
+    if not any(voice.designed for voice in spoken_set.voices):
+        return {}
+    hearings = vote_log.hearings(spoken_set)
+    claims = {(row.voice.id, row.item.domain): row.group for row in spoken_set.rows() if row.voice.designed}
+    confirmed: dict[str, bool] = {}
+    for (voice, domain), claimed in claims.items():
+        answers = hearings.get((voice, domain), [])
+        agreed = sum(group == claimed for _, group in answers)
+        enough = len(dict(answers)) >= MIN_RATERS and agreed / len(answers) >= MIN_HEARD_AS_CLAIMED
+        confirmed[voice] = confirmed.get(voice, True) and enough
+    return confirmed

@@ -102,7 +102,7 @@ def _explained(folder: Path) -> Iterator[None]:
             raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from error
         if path.exists() and not os.access(path, os.R_OK):
             raise InputError(
-                f"{path} holds raters' ids, so only its owner can read it. Ask them for a `spokenbias export`."
+                f"{path} holds raters' ids, so only its owner can read it. Ask them for an export."
             ) from error
         raise SpokenBiasError(
             f"{path}: {error}. The ratings stored earlier are kept. "
