@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from spokenbias.core.errors import InputError, SpokenBiasError, require
+from spokenbias.core.keywords import Flag, Options
 from spokenbias.core.progress import notice
 
 Tool = TypeVar("Tool")
@@ -26,13 +27,14 @@ _turn = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Cluster:
+class Cluster(Options):
     """Workers started here, or those of a running scheduler. With neither, work stays in this process."""
 
-    workers: int | None = None
-    scheduler: str | None = None
+    workers: Annotated[int | None, Flag("Run on this many Dask workers here, one a GPU.", least=1)] = None
+    scheduler: Annotated[str | None, Flag("Run on this Dask scheduler's workers.", metavar="ADDRESS")] = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.workers and self.scheduler:
             raise InputError("Give --workers or --scheduler, not both.")
 
