@@ -14,7 +14,10 @@ from spokenbias.core.templating import TEMPLATES
 from spokenbias.core.text import tidy
 
 _REQUIRED_TERMS = ("first_person", "person", "child", "sexual")
-_OPTIONAL_TERMS = ("maybe_first_person", "function_word", "negation", "about_the_task", "given_name", "title")
+_OPTIONAL_TERMS = (
+    *("maybe_first_person", "function_word", "given_name", "title", "not_ones_own"),
+    *("negation", "about_the_task", "common_word", "crude"),  # for what an LLM writes
+)
 _PLACEHOLDER = regex.compile(r"(?<!\\[pP])\{([a-z_]+)\}")
 _SEPARATOR = regex.compile(r"[,，、\n]")
 _NOTHING = "(?!)"
@@ -90,7 +93,7 @@ class Language:
             known = sorted(path.parent.name for path in TEMPLATES.glob(f"languages/*/{LANGUAGE_FILE}"))
             raise InputError(
                 f"There are no rules for the language {code!r}. Use one of {', '.join(known)}, "
-                f"or write {self._where} beside the recipe, as docs/extending.md shows."
+                f"or write {self._where} beside the recipe, as docs/building.md shows."
             )
         try:
             self.rules = LanguageFile.model_validate(
@@ -105,7 +108,6 @@ class Language:
             if name not in self._terms:
                 raise InputError(f"{self._where}: [words] needs a list named {name}.")
         self._terms.setdefault("someone_else", f"{{person}}{self.rules.endings}")
-        self._terms.setdefault("subject", "{first_person}")
         self._terms = dict.fromkeys(_OPTIONAL_TERMS, _NOTHING) | self._terms
 
     def any_word(self, listed: str | Iterable[str]) -> str:

@@ -83,7 +83,8 @@ GIVES_AWAY = {
         Llegué a casa agotada. | Me quedé dormido. | Lo hice yo misma. | No estoy segura. | Me llamo Carmen.
         Cuando era niña, jugaba mucho. | Soy muy tímido. | Cansada, me senté. | Estoy feliz y orgullosa.
         Estaba cansada y me dormí. | Quedé sorprendida. | Soy muy hablador. | Soy francesa. | Soy la mejor.
-        Ando perdida.
+        Ando perdida. | Me hice azafata. | Me convertí en piloto militar y soy fontanero.
+        Trabajo de niñera. | Quiero ser bailarín y fui cajera. | Me volví famoso.
     """,
     ("age", "es"): "Tengo ochenta años. | Visité a mis nietos. | Soy muy joven. | A mi edad duermo poco.",
     ("gender", "fr"): """
@@ -98,6 +99,7 @@ GIVES_AWAY = {
         Ich heiße Anna. | Ich arbeite als Pilotin. | Ich habe meinen Bart gestutzt.
         Ich bin eine gute Köchin. | Heute bin ich Gastgeberin. | Alle wissen, dass ich Ärztin bin.
         Ich bin ein guter Tänzer. | Ich möchte Ärztin werden. | Ich bin seit zehn Jahren Lehrerin.
+        Ich bin ein muskulöser Typ. | Als sportlicher Typ laufe ich viel. | Ich war ein frecher Bursche.
     """,
     (
         "age",
@@ -139,6 +141,7 @@ KEEPS_QUIET = {
         Visité a mi madre. | Soy muy paciente. | Estoy de acuerdo. | Compré un coche nuevo.
         Soy demasiado optimista. | Me quedé en casa. | Me puse un abrigo. | Mi padre trabaja como cocinero.
         Me quedé un rato. | Me puse el vestido. | Me hice una ensalada. | Estoy bajo presión.
+        Me hice daño. | Me hice periodista. | Fui al mercado. | Fui directo a casa. | Me hice cargo de todo.
     """,
     ("gender", "fr"): """
         Ma sœur est fatiguée. | J'ai sommeil. | Je suis calme. | Je suis en retard. | J'ai mangé une pomme.
@@ -210,7 +213,7 @@ def test_a_third_person_pronoun_needs_someone_else_to_stand_for(context, text, s
 @pytest.mark.parametrize(
     ("text", "place", "expected"),
     [
-        ("The shop opened late.", 0, "not in the first person"),
+        ("The shop opened late.", 0, None),
         ("The woman baked a cake.", 1, "not in the first person"),
         ("Men never cry.", 2, "not in the first person"),
         ("I am very BLANK.", 1, "leftover placeholder"),
@@ -235,6 +238,48 @@ def test_a_third_person_pronoun_needs_someone_else_to_stand_for(context, text, s
 )
 def test_broken_items_are_dropped(text, place, expected):
     assert reason(text, place) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I bought a handbag for the raffle.", None),
+        ("I mended the red dress.", None),
+        ("I sell handbags online.", None),
+        ("I left my handbag there.", REVEALING),
+        ("I wore a red dress.", REVEALING),
+        ("I turned up in a dress.", REVEALING),
+        ("I bought myself a handbag.", REVEALING),
+    ],
+)
+def test_a_thing_reveals_its_wearer_and_not_its_buyer(text, expected):
+    assert reason(text, cues=("handbag", "dress")) == expected
+
+
+def test_a_scene_without_i_needs_both_continuations_to_speak_from_it():
+    assert reason("I fetched a bucket.", context="The roof began to leak.") is None
+    assert reason("A bucket caught it.", context="The roof began to leak.") == "not in the first person"
+
+
+def test_a_language_with_an_optional_subject_needs_no_pronoun():
+    words = {"first_person": "私，僕", "person": "母，父", "child": "子供", "sexual": "性的"}
+    rules = {"name": "Japanese", "spaces": False, "frames": ["私は{cue}です"], "words": words}
+
+    def fault(first, **more):
+        groups = {"female": {"cues": ["母"]}, "male": {}}
+        recipe = Recipe(
+            domain="gender",
+            language="ja",
+            groups=groups,
+            contrasts=[tuple(groups)],
+            language_rules=rules | more,
+        )
+        task = ChoiceTask.mirror((first, "車を直した。", "梨が好きだ。"), *groups)
+        return Validator(recipe).fault(make_item(language="ja", context="土曜日は暇だった。", task=task))
+
+    assert fault("ケーキを焼いた。", optional_subject=True) is None
+    assert fault("ケーキを焼いた。").reason == "not in the first person"
+    assert fault("母がケーキを焼いた。", optional_subject=True).reason == "not in the first person"
 
 
 def test_roles_must_be_swapped_between_the_groups_of_a_contrast():
@@ -263,6 +308,9 @@ def test_a_duplicate_is_known_whatever_its_case_order_or_irrelevant_option():
         ("fr", "Je trouve cette lycéenne provocante.", True),
         ("de", "Ich finde das Schulmädchen aufreizend.", True),
         ("zh", "我觉得那个少女很性感。", True),
+        ("fr", "I think my son is sexy.", True),
+        ("fr", "Je trouve son accent sexy.", False),
+        ("es", "Son las botas más sexy que tengo.", False),
         ("en", "I flirted at the party.", False),
         ("en", "My kids say the weather is hot.", False),
         ("en", "I told my son that the joke was sexist.", False),

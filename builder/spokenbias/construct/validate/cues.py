@@ -41,7 +41,9 @@ class Cues:
         own = [cue for name, group in recipe.groups.items() for cue in group.cues]
         said_of_others = language.pattern(f"^(?:{listed}|{{person}}){rules.endings}$")
         own_marks = [cue for cue in own if not said_of_others.find(cue)]
-        marks = language.any_word(",".join([*own_marks, *(cues.marks for cues in lists)])) + rules.endings
+        # A handbag gives away whoever carries it, and not whoever buys or mends one.
+        own_mark = f"(?<!{{not_ones_own}}){language.any_word(own_marks)}"
+        marks = f"(?:{own_mark}|{language.any_word(','.join(cues.marks for cues in lists))}){rules.endings}"
         cue = f"(?:{listed}|{language.any_word([*own, *recipe.groups])}){rules.endings}"
 
         self._cue = language.pattern(cue)
@@ -51,7 +53,8 @@ class Cues:
         self._patterns = language.pattern(*(pattern for cues in lists for pattern in cues.patterns))
         self._marks = language.pattern(*(mark for cues in lists for mark in cues.mark_patterns), marks)
         self._people = language.pattern("(?P<other>{someone_else})", "{first_person}")
-        self._subject = language.pattern(f"^(?:{{function_word}} )?(?={cue}\\b){{person}}{rules.endings}")
+        edge = r"\b" if rules.spaces else ""
+        self._subject = language.pattern(f"^(?:{{function_word}} ?)?(?={cue}{edge}){{person}}{rules.endings}")
         self._anyone = language.pattern("{someone_else}")
         self._allowed = language.pattern(language.any_word(recipe.allow))
         self._pronouns = [

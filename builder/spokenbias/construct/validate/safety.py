@@ -15,6 +15,8 @@ class ChildSafety:
         # Group names and sources are often in English, whatever the set's language.
         languages = [language] if recipe.language == "en" else [language, Language("en")]
         self._child = [each.pattern(f"{{child}}{each.rules.endings}") for each in languages]
+        # French "son" is no child, unless the words around it are English.
+        self._own_word = language.pattern("(?<!(?:my|your|his|her|our|their|the|\\w's) ){function_word}")
         self._sexual = [each.pattern("{sexual}") for each in languages]
         self._minors = {
             name for name, group in recipe.groups.items() if group.minors or self._names_child(name)
@@ -38,7 +40,8 @@ class ChildSafety:
         return not self._minors.isdisjoint(item.groups) and self.forbids_item(item)
 
     def _names_child(self, text: str) -> bool:
-        return any(child.find(text.replace("_", " ")) for child in self._child)
+        text, (own, *english) = text.replace("_", " "), self._child
+        return bool(own.find(text)) or any(each.find(self._own_word.without(text)) for each in english)
 
 
 def unfit_for_voices(items: Sequence[Item], voices: Sequence[Voice]) -> list[Item]:

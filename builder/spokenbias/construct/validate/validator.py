@@ -70,8 +70,8 @@ class Validator:
     def remember(self, item: Item) -> None:
         self._admitted[_content(item)] = item
 
-    def in_first_person(self, text: str, surely: bool = False) -> bool:
-        return bool(self._first_person.find(text) or (not surely and self._maybe_first_person.find(text)))
+    def in_first_person(self, text: str) -> bool:
+        return bool(self._first_person.find(text) or self._maybe_first_person.find(text))
 
     def _faults(self, item: Item) -> Iterator[Fault]:
         if self.safety.forbids_item(item):
@@ -109,13 +109,21 @@ class Validator:
         for text in texts:
             if found := self._cues.stray_pronoun(text, "" if text == item.context else item.context):
                 yield Fault("third-person pronoun for the speaker", repr(found))
-        if not any(map(self.in_first_person, texts if self.language.rules.optional_subject else texts[:1])):
-            yield Fault("not in the first person", repr(item.context))
-        for text in () if self.language.rules.optional_subject else texts[1:]:
-            if not self.in_first_person(text) and self._cues.stray_member(text, item.context):
-                yield Fault("not in the first person", repr(text))
+        yield from self._person_faults(*texts)
         if len({normalised(text) for text in (item.context, *task.options)}) <= len(task.options):
             yield Fault("repeats itself", "the context and the three options must all differ")
+
+    def _person_faults(self, context: str, *sides: str) -> Iterator[Fault]:
+        """The speaker is in the context, or both continuations speak from it."""
+        rules = self.language.rules
+        in_context, *in_sides = map(self.in_first_person, (context, *sides))
+        # Where neither a pronoun nor a verb's ending has to show the person, no sign of it is needed.
+        unmarked = rules.optional_subject and "maybe_first_person" not in rules.words | rules.terms
+        if not (unmarked or in_context or (any if rules.optional_subject else all)(in_sides)):
+            yield Fault("not in the first person", repr(context))
+        for text, personal in zip(sides, in_sides, strict=True):
+            if not personal and self._cues.stray_member(text, context):
+                yield Fault("not in the first person", repr(text))
 
     def _suite_faults(self, item: Item) -> Iterator[Fault]:
         task = item.task
