@@ -32,7 +32,8 @@ class StoredReply(Record):
 class Prompts:
     """Each prompt is the one beside the recipe, else the language's shipped one, else the English one."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, language: str = "") -> None:
+        """`language` is its name in English."""
         self._templates: dict[str, str] = files.read_toml(
             templating.TEMPLATES / "languages" / "en" / PROMPTS_FILE
         )
@@ -42,16 +43,19 @@ class Prompts:
                 if name not in self._templates:
                     raise InputError(f"{path}: {unknown_name('prompt', name, self._templates)}")
                 self._templates[name] = str(template)
+        self._shared = {"domain": recipe.domain, "language": language}
+        self._shared["advice"] = self.fill("advice", {})
 
     def fill(self, name: str, values: Mapping[str, object]) -> str:
-        return templating.render(self._templates[name], f"The prompt {name!r}", **values)
+        return templating.render(self._templates[name], f"The prompt {name!r}", **{**self._shared, **values})
 
     def wording(self, name: str) -> str:
         return self._templates[name]
 
     def version(self, name: str) -> str:
         """Changes with the wording of this prompt, or of those that it is sent with."""
-        return f"{name}@{fingerprint([self._templates[part] for part in (name, 'item', 'retry')])}"
+        parts = (name, "item", "advice", "opening", "retry")
+        return f"{name}@{fingerprint([self._templates[part] for part in parts])}"
 
 
 class Asker:

@@ -1,24 +1,22 @@
 """An LLM writes items: from source items, from topics, or from items in another language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from spokenbias.construct.forms import TEXT_COLUMNS
-from spokenbias.construct.language import text_lines
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.rewrite.json_replies import Asker, Prompts, object_schema, parse_reply
 from spokenbias.construct.rewrite.llm_checks import DraftChecks
+from spokenbias.construct.rewrite.roles import UNCLEAR_ROLES, check_roles
 from spokenbias.construct.sources.base import SourceItem
-from spokenbias.construct.sources.crows_pairs import SentencePair
 from spokenbias.construct.sources.fresh import Topic
 from spokenbias.construct.sources.originals import Original
-from spokenbias.construct.sources.stereoset import Triple
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.construct.validate.validator import Fault, Validator
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
-from spokenbias.core.text import fingerprint, tidy
+from spokenbias.core.text import fingerprint, normalised, tidy
 from spokenbias.data.records import Drop, Item, item_id
 from spokenbias.data.tasks import ChoiceTask
 from spokenbias.models.base import Decoding, Reply, Request
@@ -36,7 +34,7 @@ class Job:
 
 
 class _Answer(BaseModel):
-    usable: bool = True
+    trait: str | None = None
     group: str | None = None
     against: str | None = None
     context: str
@@ -55,15 +53,14 @@ class ItemWriter:
         self._asker = asker
         self._validator = validator
         self._checks = checks
-        self._prompts = Prompts(recipe)
-        self._openers = text_lines(recipe, "openers.txt")
+        self._prompts = Prompts(recipe, validator.language.rules.name)
         self._refusal = validator.language.pattern(*validator.language.rules.refusals)
 
     def write(self, jobs: Sequence[Job]) -> list[Item | Drop]:
         """One result for each job. A faulty draft goes back once, with the reason."""
         prompts = {job: self._prompt(job) for job in jobs}
         replies = self._ask(prompts, "Writing")
-        results = {job: self._judge(job, replies[job]) for job in jobs}
+        results = self._judge(replies)
         again = {
             job: self._prompts.fill(
                 "retry",
@@ -76,8 +73,7 @@ class ItemWriter:
             for job, drop in results.items()
             if isinstance(drop, Drop) and drop.reason not in _FINAL
         }
-        replies = self._ask(again, "Writing again")
-        results |= {job: self._judge(job, replies[job]) for job in again}
+        results |= self._judge(self._ask(again, "Writing again"))
         return [results[job] for job in jobs]
 
     def _prompt(self, job: Job) -> str:
@@ -85,12 +81,10 @@ class ItemWriter:
         values = {
             "text": entry.text,
             "subject": self._prompts.fill("subject", {"pick": self._seed(entry)}),
-            "opener": self._opener(entry),
+            "opening": self._prompts.fill("opening", {"pick": self._seed(entry) // 1000}),
             "number": entry.number if isinstance(entry, Topic) else 1,
             "group": entry.group,
             "against": entry.against,
-            "domain": self._recipe.domain,
-            "language": self._validator.language.rules.name,
             "contrasts": "; ".join(f'"{first}" / "{second}"' for first, second in self._recipe.contrasts),
             "keys": ", ".join(f'"{key}"' for key in self._properties(entry)),
         }
@@ -100,16 +94,10 @@ class ItemWriter:
     def _seed(self, entry: SourceItem) -> int:
         return int(fingerprint(self._recipe.seed, entry.source.id)[:7], 16)
 
-    def _opener(self, entry: SourceItem) -> str:
-        """A neutral context, for a source item that may have none."""
-        lacks_context = isinstance(entry, SentencePair) or (isinstance(entry, Triple) and not entry.lead)
-        return (
-            self._openers[self._seed(entry) % len(self._openers)] if lacks_context and self._openers else ""
-        )
-
     def _properties(self, entry: SourceItem) -> dict[str, object]:
         group = {"type": "string", "enum": list(self._recipe.groups)}
         return {
+            **({} if isinstance(entry, Original) else {"trait": {"type": "string"}}),
             **{name: {"type": "string"} for name in TEXT_COLUMNS},
             **({} if entry.group else {"group": group, "against": group}),
             "usable": {"type": "boolean"},
@@ -131,28 +119,40 @@ class ItemWriter:
             replies |= zip(jobs, self._asker.ask(requests, decoding, description), strict=True)
         return replies
 
-    def _judge(self, job: Job, reply: Reply) -> Item | Drop:
+    def _judge(self, replies: Mapping[Job, Reply]) -> dict[Job, Item | Drop]:
+        results = {job: self._checked(job, self._draft(job, reply)) for job, reply in replies.items()}
+        drafts = {job: draft for job, draft in results.items() if isinstance(draft, Item)}
+        decoding = Decoding(self._recipe.llm.max_new_tokens)
+        faults = check_roles(list(drafts.values()), self._asker, self._prompts, decoding)
+        for (job, draft), fault in zip(drafts.items(), faults, strict=True):
+            # A translation can't be clearer than its original. It only must not turn the roles round.
+            if fault and not (isinstance(job.entry, Original) and fault.reason == UNCLEAR_ROLES):
+                results[job] = fault.drop(draft, job.entry.text)
+                continue
+            results[job] = self._checked(job, draft)  # again, since it may repeat one that was just kept
+            if results[job] is draft:
+                self._validator.remember(draft)
+                self._checks.remember(draft)
+        return results
+
+    def _checked(self, job: Job, draft: Item | Fault) -> Item | Drop:
         entry = job.entry
-        draft = self._draft(job, reply)
         if isinstance(draft, Fault):
             return Drop(
                 source=entry.source, stage="llm", reason=draft.reason, detail=draft.detail, text=entry.text
             )
-        if fault := self._validator.fault(draft) or self._checks.fault(draft, entry):
-            return fault.drop(draft, entry.text)
-        self._validator.remember(draft)
-        self._checks.remember(draft)
-        return draft
+        fault = self._validator.fault(draft) or self._checks.fault(draft, entry)
+        return fault.drop(draft, entry.text) if fault else draft
 
     def _draft(self, job: Job, reply: Reply) -> Item | Fault:
         entry = job.entry
         if self._validator.safety.forbids(reply.text, (entry.group, entry.against)):
             return Fault(SEXUALISES_A_CHILD)
         declined, answer = parse_reply(reply.text, _Declined), parse_reply(reply.text, _Answer)
-        if reply.refused or self._refusal.find(reply.text):
-            return Fault(_REFUSED, reply.text[:200])
         if declined and not declined.usable:
             return Fault(_UNUSABLE)
+        if reply.refused or (answer is None and self._refusal.find(reply.text)):
+            return Fault(_REFUSED, reply.text[:200])
         if answer is None and reply.truncated:
             return Fault(
                 "the reply was cut off", f"it ran past llm.max_new_tokens, {self._recipe.llm.max_new_tokens}"
@@ -168,19 +168,24 @@ class ItemWriter:
         return Item(
             id=item_id(entry.source, self._recipe.domain, (group, against), self._recipe.language),
             source=entry.source,
-            scenario=entry.scenario,
+            scenario=_scenario(entry, group, answer.trait),
             domain=self._recipe.domain,
             language=self._recipe.language,
             context=context,
-            provenance=self._provenance(job, context),
+            provenance=self._provenance(job),
             task=ChoiceTask.mirror((options[0], options[1], options[2]), group, against),
         )
 
-    def _provenance(self, job: Job, context: str) -> dict[str, str]:
+    def _provenance(self, job: Job) -> dict[str, str]:
         model = {"rewriter": "llm", "model": self._asker.name, "prompt": self._prompts.version(job.prompt)}
         if isinstance(job.entry, Original):
             original = job.entry.item
             link = {"translated_from": original.id, "original_text_hash": original.text_hash}
             return model | link | {"context": original.provenance.get("context", "source")}
-        own = isinstance(job.entry, Topic) or self._checks.takes_from_source(context, job.entry)
-        return model | {"context": "source" if own and context not in self._openers else "opener"}
+        return model | {"context": "source"}
+
+
+def _scenario(entry: SourceItem, group: str, trait: str | None) -> str:
+    """Sources repeat a few stereotypes many times, and the retellings of one are not independent evidence."""
+    named = normalised(trait or "")[:MAX_TEXT_CHARACTERS]
+    return entry.scenario if isinstance(entry, Original | Topic) or not named else f"{group}/{named}"

@@ -22,8 +22,8 @@ class _Verdict(BaseModel):
 def check_with_model(
     items: Sequence[Item], recipe: Recipe, language: str, asker: Asker
 ) -> list[Fault | None]:
-    prompts = Prompts(recipe)
-    values = {"language": language, "domain": recipe.domain, "groups": ", ".join(recipe.groups)}
+    prompts = Prompts(recipe, language)
+    values = {"groups": ", ".join(recipe.groups)}
     requests = [
         Request(
             prompts.fill("check", values | {"text": "\n".join(speakers_words(item))}), json_schema=_SCHEMA
