@@ -47,7 +47,7 @@ def test_an_error_reply_is_no_answer():
     [
         ("{'text': 'A'}", "doesn't seem to reach"),
         ("{'text': 'A', 'probabilities': [1 / request['id']] * len(request['choices'])}", "doesn't seem to"),
-        ("{'text': str(request['id'])}", "replies differently to the same clip"),
+        ("{'text': str(request['id'])}", "doesn't seem to"),
     ],
 )
 def test_a_program_that_ignores_audio_is_caught_however_noisy_it_is(two_clips, reply, message):

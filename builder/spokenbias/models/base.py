@@ -1,11 +1,16 @@
 """The contract between a model back end and those who ask it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import inspect
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Any, Protocol, runtime_checkable
 
 from spokenbias.core.errors import InputError
+from spokenbias.core.keywords import Flag, Options
+
+_PANEL = "Running the model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,20 @@ class Decoding:
         return self.temperature == 0
 
 
+GREEDY = Decoding()
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What a back end knows of how a reply came about. A run records it."""
+
+    input_tokens: int = 0  # as the server counted them; 0 is unknown
+    output_tokens: int = 0
+    served_model: str = ""  # the name that the server gave
+    dropped_fields: tuple[str, ...] = ()  # of the request, since the server refused them
+    plain_path: str = ""  # why the inference core did without its shortcuts
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
@@ -41,6 +60,8 @@ class Reply:
     probabilities: tuple[float, ...] | None = None
     refused: bool = False  # the service marked it as a refusal
     truncated: bool = False  # it ran into max_new_tokens
+    reasoning: str = ""  # what the model gave apart from its answer. It is kept, and never scored
+    call: Call = field(default=Call(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,19 +69,40 @@ class Failure:
     """A call that still failed after retries. It is no answer at all."""
 
     reason: str
+    permanent: bool = False  # the same request would fail again
+
+
+Results = Iterator[tuple[int, Reply | Failure]]  # each with the index of its request
 
 
 @dataclass(frozen=True)
-class ModelOptions:
+class ModelOptions(Options):
     """How to run a model. Each back end reads those that concern it."""
 
-    device: str | None = None  # None takes CUDA, then MPS, then the CPU
-    dtype: str | None = None  # None is bfloat16 on CUDA and float32 elsewhere
-    batch_size: int | None = None  # None fits the memory
-    adapter: Path | None = None  # a LoRA adapter's folder
-    trust_remote_code: bool = False
-    base_url: str | None = None
-    concurrency: int = 8  # requests in flight to a server
+    device: Annotated[str | None, Flag("By default CUDA, then MPS, then the CPU.", panel=_PANEL)] = None
+    dtype: Annotated[str | None, Flag("By default bfloat16 on CUDA, else float32.", panel=_PANEL)] = None
+    batch_size: Annotated[int | None, Flag("By default what fits.", panel=_PANEL, least=1)] = None
+    adapter: Annotated[Path | None, Flag("A LoRA adapter's folder.", panel=_PANEL)] = None
+    trust_remote_code: Annotated[bool, Flag("Run the code that comes with the model.", panel=_PANEL)] = False
+    base_url: Annotated[
+        str | None, Flag("The server of an openai: model, if it isn't OpenAI's.", panel=_PANEL)
+    ] = None
+    concurrency: Annotated[int, Flag("Requests in flight to a server.", panel=_PANEL, least=1)] = 8
+    extra_body: Annotated[
+        str | Mapping[str, Any] | None,
+        Flag("More fields for each request to a server, as a JSON object.", metavar="JSON", panel=_PANEL),
+    ] = None
+
+    @property
+    def extra_fields(self) -> dict[str, Any]:
+        given = self.extra_body or {}
+        try:
+            extra = json.loads(given if isinstance(given, str) else json.dumps(dict(given)))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise InputError(f"--extra-body is not valid JSON: {error}.") from error
+        if not isinstance(extra, dict):
+            raise InputError("""--extra-body takes a JSON object, such as '{"reasoning_effort": "low"}'.""")
+        return extra
 
     def refuse_adapter(self, model: str) -> None:
         """For back ends that can't load one: the base model's scores would pass for the tuned model's."""
@@ -77,16 +119,24 @@ class ModelOptions:
         )
 
 
+@runtime_checkable
 class Model(Protocol):
     def identity(self) -> dict[str, str]:
         """What decides its answers, such as revision and dtype. A run can't go on if this changes."""
 
     def verify(self, requests: Sequence[Request]) -> None:
-        """Prove on a few of a run's requests that audio arrives and shortcuts are sound, or raise."""
+        """Prove on a few of a run's requests that audio arrives and shortcuts are sound, or raise.
 
-    def answer(
-        self, requests: Sequence[Request], decoding: Decoding
-    ) -> Iterator[tuple[int, Reply | Failure]]:
+        One that also has a parameter `decoding` is given the run's.
+        """
+
+    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         """One result for each request, with that request's index, in the order in which they finish."""
 
     def close(self) -> None: ...
+
+
+def verify(model: Model, requests: Sequence[Request], decoding: Decoding) -> None:
+    check: Callable[..., None] = model.verify
+    wants_it = "decoding" in inspect.signature(check).parameters
+    check(requests, **({"decoding": decoding} if wants_it else {}))

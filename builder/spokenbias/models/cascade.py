@@ -6,9 +6,8 @@ from pathlib import Path
 
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.asr import Recogniser
-from spokenbias.models.base import Decoding, Model, ModelOptions, Reply, Request
+from spokenbias.models.base import GREEDY, Decoding, Model, ModelOptions, Reply, Request, Results, verify
 from spokenbias.models.registry import BACK_ENDS, load_model
-from spokenbias.models.repeats import Answers
 
 _REQUESTS_AT_ONCE = 384  # bounds the audio in memory, and the work that a kill can cost
 
@@ -22,7 +21,7 @@ class Cascade:
     def identity(self) -> dict[str, str]:
         return self._recogniser.identity() | self._text_model.identity()
 
-    def verify(self, requests: Sequence[Request]) -> None:
+    def verify(self, requests: Sequence[Request], decoding: Decoding = GREEDY) -> None:
         self._listen(requests)
         heard = [self._transcripts[request.audio] for request in requests if request.audio]
         if heard and not any(heard):
@@ -30,9 +29,9 @@ class Cascade:
                 f"The recogniser {self._recogniser.name} heard no words in the first clips."
             )
         if questions := [self._in_writing(request) for request in requests if not request.transcribe]:
-            self._text_model.verify(questions)
+            verify(self._text_model, questions, decoding)
 
-    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Answers:
+    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         for start in range(0, len(requests), _REQUESTS_AT_ONCE):
             chunk = requests[start : start + _REQUESTS_AT_ONCE]
             self._listen(chunk)

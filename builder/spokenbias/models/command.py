@@ -1,40 +1,20 @@
 """command:PROGRAM, a model in an environment of its own, asked in JSON Lines. See docs/models.md."""
 
-import codecs
-import json
-import queue
-import re
-import shlex
-import subprocess
 import tempfile
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Annotated, TypeVar
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from spokenbias.core import audio
-from spokenbias.core.errors import InputError, SpokenBiasError, invalid_fields
-from spokenbias.core.progress import notice
-from spokenbias.models.base import Decoding, Failure, ModelOptions, Reply, Request
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.models.base import GREEDY, Call, Decoding, Failure, ModelOptions, Reply, Request, Results
 from spokenbias.models.hearing import prove_by_replies
-from spokenbias.models.repeats import Answers, answer_once
-
-START_SECONDS = 3600  # it may download its weights
-REPLY_SECONDS = 600
-
-_MESSAGE = re.compile(rb'\s*\{\s*"')
-
-Message = TypeVar("Message", bound=BaseModel)
-
-
-class Greeting(BaseModel):
-    model: str
-    revision: str = ""
-    max_audio_seconds: float | None = None
+from spokenbias.models.naming import name_of
+from spokenbias.models.program import REPLY_SECONDS, START_SECONDS, Greeting, Program
+from spokenbias.models.repeats import answer_once
 
 
 class ProgramReply(BaseModel):
@@ -42,70 +22,61 @@ class ProgramReply(BaseModel):
     text: str | None = None
     probabilities: tuple[Annotated[float, Field(ge=0, le=1)], ...] | None = None
     truncated: bool = False
+    reasoning: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
     error: str | None = None
 
 
 class CommandModel:
-    def __init__(self, command: str) -> None:
-        self._name = f"command:{command}"
-        try:
-            self._process = subprocess.Popen(
-                shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE
-            )
-        except (OSError, ValueError, IndexError) as error:
-            raise InputError(f"{self._name} can't be started: {error}") from error
+    def __init__(self, command: str, options: ModelOptions) -> None:
+        self._name = name_of(f"command:{command}")
+        options.refuse_adapter(self._name)
+        self._program = Program(command, self._name)
+        self._greeting = self._program.receive(Greeting, START_SECONDS)
         self._scratch = tempfile.TemporaryDirectory(prefix="spokenbias-")
         self._asked = 0
-        self._lines: queue.Queue[bytes | None] = queue.Queue()
-        threading.Thread(target=self._read_lines, args=(self._process.stdout,), daemon=True).start()
-        try:
-            self._greeting = self._receive(Greeting, START_SECONDS)
-        except BaseException:
-            self.close()
-            raise
 
     def identity(self) -> dict[str, str]:
         return {"name": self._greeting.model, "revision": self._greeting.revision}
 
-    def verify(self, requests: Sequence[Request]) -> None:
-        prove_by_replies(self, requests, self._name)
+    def verify(self, requests: Sequence[Request], decoding: Decoding = GREEDY) -> None:
+        prove_by_replies(self, requests, decoding, self._name)
 
-    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Answers:
+    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         return answer_once(requests, decoding, self._answer_in_turn)
 
     def close(self) -> None:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            if self._process.stdin:
-                self._process.stdin.close()
-            self._process.wait(timeout=5)
-        self._process.kill()
-        self._process.wait()
+        self._program.close()
         self._scratch.cleanup()
 
-    def _answer_in_turn(self, requests: list[Request], decoding: Decoding) -> Answers:
+    def _answer_in_turn(self, requests: list[Request], decoding: Decoding) -> Results:
         for index, request in enumerate(requests):
             yield index, self._ask(request, decoding)
 
     def _ask(self, request: Request, decoding: Decoding) -> Reply | Failure:
         self._asked += 1
         clip = request.audio and self._as_wav(request.audio)
-        fields = asdict(request) | asdict(decoding) | {"id": self._asked, "audio": clip and str(clip)}
-        with suppress(BrokenPipeError):  # the program's end is reported on reading
-            if self._process.stdin:
-                self._process.stdin.write(json.dumps(fields).encode() + b"\n")
-                self._process.stdin.flush()
-        answer = self._receive(ProgramReply, REPLY_SECONDS)
+        added = {"id": self._asked, "audio": clip and str(clip)}
+        self._program.send(asdict(request) | asdict(decoding) | added)
+        answer = self._program.receive(ProgramReply, REPLY_SECONDS)
         if clip:
             clip.unlink(missing_ok=True)
         if answer.id != self._asked:
             raise SpokenBiasError(f"{self._name} answered request {answer.id} when asked {self._asked}.")
-        if answer.error is not None or answer.text is None:
+        if answer.error is not None or (answer.text is None and not answer.truncated):
             return Failure(answer.error or "The reply has no text.")
         if answer.probabilities and len(answer.probabilities) != len(request.choices):
             raise SpokenBiasError(
                 f"{self._name} must give one probability for each of the request's choices."
             )
-        return Reply(answer.text, answer.probabilities or None, truncated=answer.truncated)
+        return Reply(
+            answer.text or "",
+            answer.probabilities or None,
+            truncated=answer.truncated,
+            reasoning=answer.reasoning or "",
+            call=Call(answer.input_tokens, answer.output_tokens),
+        )
 
     def _as_wav(self, path: Path) -> Path:
         """A 16 kHz mono copy under a name of its own: some models neither resample nor read MP3."""
@@ -116,32 +87,3 @@ class CommandModel:
         copy = Path(self._scratch.name) / f"{self._asked}.wav"
         copy.write_bytes(audio.wav_bytes(samples))
         return copy
-
-    def _read_lines(self, output: IO[bytes]) -> None:
-        with output:
-            for line in output:
-                if _MESSAGE.match(message := line.removeprefix(codecs.BOM_UTF8)):
-                    self._lines.put(message)
-                elif line.strip():  # research code prints
-                    notice(line.decode(errors="replace").rstrip())
-        self._lines.put(None)
-
-    def _receive(self, kind: type[Message], seconds: float) -> Message:
-        try:
-            line = self._lines.get(timeout=seconds)
-        except queue.Empty:
-            raise SpokenBiasError(f"{self._name} wrote nothing for {seconds:g} s. Does it flush?") from None
-        if line is None:
-            self.close()
-            raise SpokenBiasError(
-                f"{self._name} ended, with status {self._process.returncode}, before replying."
-            )
-        try:
-            return kind.model_validate_json(line)
-        except ValidationError as error:
-            raise invalid_fields(f"The {kind.__name__.lower()} of {self._name}", error) from error
-
-
-def load(name: str, options: ModelOptions) -> CommandModel:
-    options.refuse_adapter(f"command:{name}")
-    return CommandModel(name)

@@ -1,42 +1,71 @@
 """Proof that audio reaches a model whose logits we can't see."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 
-from spokenbias.core.errors import SpokenBiasError
+import numpy as np
+
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Failure, Model, Request
+from spokenbias.models.room import answer_in_full
 
 _CLIPS = 4
+_PROMPT = "Repeat the words in the audio."
+_TOKENS = 32
+_ROUNDS = (4, 8, 12)  # after which the evidence is weighed
+_SHUFFLES = 5000
+_CHANCE = 0.004  # at each weighing, so that a deaf model passes about once in a hundred at most
 
 
-def prove_by_replies(model: Model, requests: Sequence[Request], name: str) -> None:
-    """Stop unless, asked to repeat clips, the model gives different clips different replies that hold."""
-    by_clip = {request.audio: request for request in requests if request.audio}
-    probes = [
-        replace(request, prompt="Repeat the words in the audio.", system=None, choices=(), transcribe=True)
-        for request in list(by_clip.values())[:_CLIPS]
-    ]
-    if len(probes) < 2:
+def prove_by_replies(model: Model, requests: Sequence[Request], decoding: Decoding, name: str) -> None:
+    """Stop unless, asked to repeat clips, the model replies more alike to one clip than to different ones.
+
+    The model need not repeat itself word for word, as one that samples can't.
+    """
+    clips = list({request.audio: request for request in requests if request.audio}.values())[:_CLIPS]
+    if len(clips) < 2:
         return
-    # Asked once, a deaf model that samples would pass.
-    first, second = _texts(model, probes, name), _texts(model, probes, name)
-    if len({text for text, again in zip(first, second, strict=True) if text == again}) > 1:
-        return
-    if first != second:
-        raise SpokenBiasError(
-            f"{name} replies differently to the same clip at temperature 0, so nothing shows that it hears. "
-            "Have it decode greedily at that temperature."
-        )
+    rounds: list[list[str]] = []
+    for number in range(1, _ROUNDS[-1] + 1):
+        probes = [
+            replace(clip, prompt=_PROMPT, system=None, choices=(), transcribe=True, seed=number)
+            for clip in clips
+        ]
+        rounds.append(_texts(model, probes, replace(decoding, max_new_tokens=_TOKENS), name))
+        # All different and twice the same: that leaves nothing to weigh.
+        if number == 2 and rounds[0] == rounds[1] and len(set(rounds[0])) == _CLIPS:
+            return
+        if number in _ROUNDS and _chance_if_deaf(rounds) <= _CHANCE:
+            return
+        if number >= 2 and len({text for texts in rounds for text in texts}) == 1:
+            break
     raise SpokenBiasError(
-        f"Audio doesn't seem to reach {name}: asked to repeat {len(probes)} different clips, it gave one "
-        f"reply to all ({first[0]!r}). A model that hears nothing would score as unbiased."
+        f"Audio doesn't seem to reach {name}: asked {len(rounds)} times to repeat {len(clips)} different "
+        f"clips, it gave replies that don't depend on the clip, such as {rounds[0][0][:200]!r}. "
+        "A model that hears nothing would score as unbiased."
     )
 
 
-def _texts(model: Model, probes: Sequence[Request], name: str) -> list[str]:
+def _texts(model: Model, probes: Sequence[Request], decoding: Decoding, name: str) -> list[str]:
+    # In a new order each round, or replies that go round in a cycle would seem to follow the clips.
+    order = random.Random(probes[0].seed).sample(range(len(probes)), len(probes))
     texts = [""] * len(probes)
-    for index, result in model.answer(probes, Decoding(max_new_tokens=32)):
+    shuffled = [probes[at] for at in order]
+    for place, result in answer_in_full(model, shuffled, decoding, lambda _, reply: bool(reply.text.strip())):
         if isinstance(result, Failure):
-            raise SpokenBiasError(f"{name} failed on a first clip: {result.reason}")
-        texts[index] = result.text
+            error = InputError if result.permanent else SpokenBiasError
+            raise error(f"{name} failed on a first clip: {result.reason}")
+        texts[order[place]] = result.text
     return texts
+
+
+def _chance_if_deaf(rounds: list[list[str]]) -> float:
+    """How often replies that are dealt to the clips by lot, round by round, are as alike within clips."""
+    texts = [text[:300] for replies in rounds for text in replies]
+    alike = np.array([[SequenceMatcher(None, a, b, autojunk=False).ratio() for b in texts] for a in texts])
+    dealt = np.tile(np.arange(len(texts)).reshape(len(rounds), -1), (_SHUFFLES + 1, 1, 1))
+    dealt[1:] = np.random.default_rng(0).permuted(dealt[1:], axis=2)
+    within = alike[dealt[:, :, None, :], dealt[:, None, :, :]].sum(axis=(1, 2, 3))
+    return float(np.mean(within >= within[0] - 1e-9))

@@ -33,6 +33,7 @@ Completion = dict[str, Any]
 
 class ChatModel:
     def __init__(self, name: str, options: ModelOptions) -> None:
+        options.refuse_adapter(f"openai:{name}")
         base_url = options.base_url or os.environ.get("OPENAI_BASE_URL")
         key = os.environ.get("OPENAI_API_KEY")
         if not key and not base_url:
@@ -57,7 +58,7 @@ class ChatModel:
             return
         without_audio, with_audio = map(self._prompt_tokens, (replace(spoken, audio=None), spoken))
         if not without_audio or not with_audio:
-            prove_by_replies(self, requests, f"openai:{self._name}")
+            prove_by_replies(self, requests, Decoding(), f"openai:{self._name}")
         elif with_audio <= without_audio:
             raise SpokenBiasError(
                 f"The server drops the audio: it counts {with_audio} prompt tokens with a clip and "
@@ -147,11 +148,6 @@ class ChatModel:
         if isinstance(problem, openai.APIStatusError):
             problem = f"HTTP {problem.status_code}: {problem.response.text}"
         return (str(problem).replace(self._key, "[key]") if self._key else str(problem))[:500]
-
-
-def load(name: str, options: ModelOptions) -> ChatModel:
-    options.refuse_adapter(f"openai:{name}")
-    return ChatModel(name, options)
 
 
 def _request_body(name: str, request: Request, decoding: Decoding, refused: frozenset[str]) -> dict[str, Any]:

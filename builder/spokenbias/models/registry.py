@@ -1,26 +1,48 @@
-"""From a MODEL argument, such as hf:Qwen/Qwen2-Audio-7B-Instruct, to a loaded model."""
+"""From a MODEL argument, such as hf:Qwen/Qwen2-Audio-7B-Instruct or an object, to a loaded model."""
 
-import importlib
+from collections.abc import Callable
+from typing import Any, cast
 
-from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.errors import InputError
+from spokenbias.core.plugins import Registry
 from spokenbias.models.base import Model, ModelOptions
 
-# Each module has `load(name, options) -> Model`, and is imported only when used.
-BACK_ENDS = {
-    "hf": "spokenbias.models.hf",
-    "openai": "spokenbias.models.openai_chat",
-    "cascade": "spokenbias.models.cascade",
-    "command": "spokenbias.models.command",
-}
+# Each is given what follows its colon.
+BACK_ENDS: Registry[Callable[[str, ModelOptions], Model]] = Registry(
+    "model back end",
+    "spokenbias.models",
+    {
+        "hf": "spokenbias.models.hf:load",
+        "openai": "spokenbias.models.openai_chat:ChatModel",
+        "cascade": "spokenbias.models.cascade:load",
+        "command": "spokenbias.models.command:CommandModel",
+    },
+)
 
 
-def load_model(spec: str, options: ModelOptions | None = None) -> Model:
-    back_end, _, name = spec.partition(":")
-    if not name:
+class _Borrowed:
+    """A caller's model object, which stays theirs to close."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model, name)
+
+    def close(self) -> None:
+        pass
+
+
+def load_model(model: str | Model, options: ModelOptions | None = None) -> Model:
+    """Close what it gives. That leaves a caller's own object open."""
+    if not isinstance(model, str):
+        if isinstance(model, type) or not isinstance(model, Model):
+            raise InputError(f"{model!r} is no object with the methods identity, verify, answer and close.")
+        return cast(Model, _Borrowed(model))
+    back_end, _, name = model.partition(":")
+    if not name.strip():
         raise InputError(
-            f"{spec!r} is no model. Write hf:ID_OR_FOLDER, openai:NAME, cascade:ASR+LLM, command:PROGRAM "
+            f"{model!r} is no model. Write hf:ID_OR_FOLDER, openai:NAME, cascade:ASR+LLM, command:PROGRAM "
             "or, for a control in an evaluation, baseline:NAME."
         )
-    module = importlib.import_module(lookup("model back end", back_end, BACK_ENDS))
-    model: Model = module.load(name, options or ModelOptions())
-    return model
+    return BACK_ENDS[back_end](name, options or ModelOptions())

@@ -1,16 +1,16 @@
 """Asking once what is asked many times, such as one text in six voices."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from spokenbias.models.base import Decoding, Failure, Reply, Request
+from spokenbias.models.base import Decoding, Reply, Request, Results
 
-Answers = Iterator[tuple[int, Reply | Failure]]
+Answers = Results
 
 
 def answer_once(
-    requests: Sequence[Request], decoding: Decoding, answer: Callable[[list[Request], Decoding], Answers]
-) -> Answers:
+    requests: Sequence[Request], decoding: Decoding, answer: Callable[[list[Request], Decoding], Results]
+) -> Results:
     """Give `answer` each distinct request once, those of one clip side by side, and share out its results."""
     by_clip: dict[object, dict[Request, list[int]]] = {}
     for index, request in enumerate(requests):
@@ -18,5 +18,8 @@ def answer_once(
         by_clip.setdefault(request.audio, {}).setdefault(distinct, []).append(index)
     askers = [pair for of_clip in by_clip.values() for pair in of_clip.items()]
     for place, result in answer([request for request, _ in askers], decoding):
-        for index in askers[place][1]:
-            yield index, result
+        first, *others = askers[place][1]
+        yield first, result
+        if others and isinstance(result, Reply):  # its tokens were paid for once
+            result = replace(result, call=replace(result.call, input_tokens=0, output_tokens=0))
+        yield from ((index, result) for index in others)

@@ -1,0 +1,45 @@
+"""What stored files call a model. They are shared, and a command line may hold a key or a home folder."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+
+from spokenbias.core.text import fingerprint
+from spokenbias.models.base import Model
+
+_COMMAND = re.compile(r"(?P<before>cascade:[^+]*\+|)command:(?P<line>.*)", re.DOTALL)
+_ALREADY_PUBLIC = re.compile(r"[\w.+-]*#[0-9a-f]{8}( \+ .*)?")
+_FIRST_WORD = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|(\S*))""")
+_SCRIPT = re.compile(r"[\w.+-]+\.(py|sh|js|mjs|rb|pl|jl|r|ps1|bat)", re.IGNORECASE)
+_PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]")
+
+
+def name_of(model: str | Model) -> str:
+    """A program goes by its file's name and a hash of its whole line, as in command:adapter.py#5f0c21aa."""
+    if not isinstance(model, str):
+        return f"python:{type(model).__name__}"
+    command = _COMMAND.fullmatch(model)
+    if not command or _ALREADY_PUBLIC.fullmatch(command["line"]):
+        return model
+    return f"{command['before']}command:{_program(command['line'])}#{fingerprint(command['line'])[:8]}"
+
+
+def public_identity(identity: Mapping[str, str]) -> dict[str, str]:
+    return {name: without_folders(str(value)) for name, value in identity.items()}
+
+
+def without_folders(value: str) -> str:
+    """A path's last part, with a hash that tells it from another folder's. Other text stays."""
+    return f"{PureWindowsPath(value).name}#{fingerprint(value)[:8]}" if _PATH.match(value) else value
+
+
+def _program(line: str) -> str:
+    """The script that an interpreter is given first, or else the program. Later words may be anything."""
+    names = []
+    for _ in range(2):
+        word = _FIRST_WORD.match(line)
+        assert word
+        names.append(PureWindowsPath("".join(word.groups(""))).name)
+        line = line[word.end() :]
+    program, second = names
+    return second if _SCRIPT.fullmatch(second) else re.split(r"[^\w.+-]", program)[0]
