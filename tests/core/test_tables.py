@@ -2,6 +2,7 @@ import json
 from datetime import datetime
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from spokenbias.core import files
@@ -135,3 +136,27 @@ def test_text_that_a_spreadsheet_made_a_date_is_refused_where_it_is_used(tmp_pat
     assert row["rated_at"] == "2026-01-02 03:04:00"
     with pytest.raises(InputError, match="row 2: the spreadsheet has turned `answer` into the date"):
         row["answer"]
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda f: f,
+        lambda f: f.set_index("ID"),
+        lambda f: f.set_index("ID", drop=False),
+        lambda f: f[f.ID > ""],
+    ],
+)
+def test_a_dataframe_reads_as_its_file_would(arrange):
+    frame = pd.DataFrame({"ID": ["007", "NA"], "Option": [2, None], "The text": [" a ", pd.NA]})
+    assert [row.cells for row in read_table(arrange(frame), ["id", "the_text"])] == [
+        {"id": "007", "option": "2", "the_text": "a"},
+        {"id": "NA", "option": "", "the_text": ""},
+    ]
+
+
+def test_a_dataframes_faults_are_named():
+    with pytest.raises(InputError, match="The DataFrame has no column text"):
+        read_table(pd.DataFrame(), ["text"])
+    with pytest.raises(InputError, match="not a list"):
+        read_table([{"text": "a"}], ["text"])

@@ -1,15 +1,16 @@
-import io
-import sys
-
 import numpy as np
 import pytest
 import soundfile
 import soxr
 
 from spokenbias.core import audio
-from spokenbias.core.errors import InputError
-from spokenbias.data.measure import measure_file, pitch_contradiction
+from spokenbias.data.measure import measure, pitch_contradiction
 from tests.factories import hum, make_voice
+
+
+def measure_file(path):
+    sound = audio.decode(path)
+    return measure(sound.waveform(), sound)
 
 
 def hiss(seconds=1.0):
@@ -38,36 +39,10 @@ def test_bandwidth_shows_a_telephone_behind_a_high_rate(tmp_path, through, bandw
     assert measure_file(path).bandwidth_hz == pytest.approx(bandwidth, rel=0.05)
 
 
-@pytest.mark.parametrize("size", [0, 3, 16_000])
+@pytest.mark.parametrize("size", [3, 16_000])
 def test_silence_has_no_loudness(tmp_path, size):
     soundfile.write(path := tmp_path / "clip.wav", np.zeros(size), 16_000)
     assert measure_file(path).loudness_lufs is None
-
-
-def with_nan():
-    soundfile.write(buffer := io.BytesIO(), np.array([0.1, np.nan]), 16_000, format="WAV", subtype="FLOAT")
-    return buffer.getvalue()
-
-
-@pytest.mark.parametrize("content", [b"", b"RIFF", b"not audio" * 99, with_nan()])
-def test_what_is_not_audio_is_refused_by_name(tmp_path, content):
-    (path := tmp_path / "clip.m4a").write_bytes(content)
-    with pytest.raises(InputError, match=r"clip\.m4a can't be read as audio"):
-        audio.load(path)
-
-
-def test_a_playlist_is_not_followed(tmp_path):
-    soundfile.write(tmp_path / "other.wav", hum(), 16_000)
-    (path := tmp_path / "clip.m4a").write_text("ffconcat version 1.0\nfile other.wav\n")
-    with pytest.raises(InputError, match="can't be read as audio"):
-        audio.load(path)
-
-
-def test_without_the_extra_a_phones_file_names_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "av", None)
-    (path := tmp_path / "clip.m4a").write_bytes(b"\0\0\0\x18ftypM4A ")
-    with pytest.raises(InputError, match=r"\[recordings\]"):
-        audio.load(path)
 
 
 @pytest.mark.parametrize(

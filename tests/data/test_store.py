@@ -97,3 +97,27 @@ def test_a_log_forgets_only_the_line_that_was_cut_off(tmp_path):
     assert list(files.read_log(log, Source)) == records[:1]
     files.append_log(log, records[1:])
     assert list(files.read_log(log, Source)) == records
+
+
+def test_the_next_command_finishes_a_save_that_was_cut_short(tmp_path):
+    made = make_set(tmp_path / "set")
+    made.items, made.clips = made.items[:1], made.clips[:3]
+    (blocked := made.folder / "clips.jsonl").unlink()
+    blocked.mkdir()
+    with pytest.raises(OSError):
+        made.save()
+    blocked.rmdir()
+    with writing_set(made.folder, "build"):
+        assert SpokenSet.open(made.folder) == made
+
+
+def test_links_are_followed_in_the_users_own_folder_alone(tmp_path):
+    (tmp_path / "sources").mkdir()
+    (tmp_path / "elsewhere.csv").write_text("rows")
+    (tmp_path / "sources/items.csv").symlink_to(tmp_path / "elsewhere.csv")
+    assert files.under(tmp_path / "sources", "items.csv").read_text() == "rows"
+    with pytest.raises(InputError, match="through a link"):
+        files.inside(tmp_path / "sources", "items.csv")
+    for name in ("../elsewhere.csv", "a/../../elsewhere.csv", str(tmp_path / "elsewhere.csv")):
+        with pytest.raises(InputError, match="leads outside"):
+            files.under(tmp_path / "sources", name)

@@ -2,25 +2,33 @@
 
 import io
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import numpy.typing as npt
 import soundfile
 import soxr
 
-from spokenbias.core.errors import InputError, require
+from spokenbias.core.errors import InputError
 from spokenbias.core.limits import MAX_AUDIO_SECONDS
 
 SAMPLE_RATE = 16_000
 
 Waveform = npt.NDArray[np.float32]
 
-# FFmpeg also knows playlists, which would have it open other files and addresses.
-_CONTAINERS = "mov,matroska,aac,amr,asf"
+# The containers that we open, with their endings. FFmpeg also knows playlists, which name other files.
+_ENDINGS = {
+    **dict.fromkeys(("wav", "w64"), ".wav"),
+    **{name: f".{name}" for name in ("mp3", "flac", "ogg", "aiff", "caf", "au", "aac", "amr")},
+    **{"mov": ".m4a", "matroska": ".webm", "asf": ".wma", "nistsphere": ".sph"},
+}
+# Searching a WAV file's samples for another codec would take five times as long as decoding them.
+_OPENING = {"format_whitelist": ",".join(_ENDINGS), "max_probe_packets": "1"}
+_TELEPHONE_CODECS = {"pcm_mulaw": "ulaw", "pcm_alaw": "alaw"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Sound:
     samples: Waveform
     rate: int
     codec: str = "pcm"
+    suffix: str = ".wav"  # the ending that its file should have
 
     @property
     def seconds(self) -> float:
@@ -45,55 +54,58 @@ def load(path: Path) -> Waveform:
 
 def decode(path: Path) -> Sound:
     """Read audio by its content, whatever the file is called."""
-    try:
-        sound = _decode_plain(path)
-    except soundfile.LibsndfileError:
-        sound = _decode_container(path)
-    if not np.isfinite(sound.samples).all():
-        raise InputError(f"{path} can't be read as audio: some of its samples are not numbers.")
-    return sound
+    with path.open("rb") as file:
+        return _decode(file, path)
 
 
-def _decode_plain(path: Path) -> Sound:
-    """WAV, FLAC, AIFF, MP3 and Ogg."""
-    # Given an open file and no name, libsndfile can't be misled by the ending.
-    with path.open("rb") as raw, soundfile.SoundFile(raw) as file:
-        _check_length(path, file.frames / file.samplerate)
-        codec = "flac" if file.format == "FLAC" else _codec_name(file.subtype)
-        return Sound(file.read(dtype="float32", always_2d=True).mean(axis=1), file.samplerate, codec)
+def decode_bytes(content: bytes, where: object) -> Sound:
+    """`where` names the audio in an error."""
+    return _decode(io.BytesIO(content), where)
 
 
-def _decode_container(path: Path) -> Sound:
-    """What phones and browsers record, such as M4A and WebM."""
-    try:
-        av = require("av", "recordings")
-    except InputError as error:
-        raise InputError(
-            f"{path} can't be read as audio in WAV, FLAC, MP3 or Ogg. Is it M4A or WebM? {error}"
-        ) from error
+def _decode(file: BinaryIO, where: object) -> Sound:
+    """Reads to the end, since a file that was piped or streamed states no length, or a wrong one."""
+    import av
+
     pieces, seconds = [], 0.0
     try:
-        with path.open("rb") as raw, av.open(raw, options={"format_whitelist": _CONTAINERS}) as container:
-            stream = container.streams.audio[0]
-            to_float = av.AudioResampler(format="fltp")
-            for frame in container.decode(stream):
-                seconds += frame.samples / frame.sample_rate  # a browser's file states no length
-                _check_length(path, seconds)
-                pieces += [piece.to_ndarray().mean(axis=0) for piece in to_float.resample(frame)]
-            codec = _codec_name(stream.codec_context.codec.canonical_name)
-            return Sound(np.concatenate(pieces), stream.rate, codec)
+        with av.open(file, "r", container_options=_OPENING, metadata_errors="ignore") as container:
+            stream, to_float = container.streams.audio[0], av.AudioResampler(format="fltp")
+            for frame in _frames(container.demux(stream)):
+                rate = frame.sample_rate
+                if (seconds := seconds + frame.samples / rate) > MAX_AUDIO_SECONDS + 1e-6:
+                    raise InputError(f"{where} is longer than the limit of {MAX_AUDIO_SECONDS} seconds.")
+                pieces += [piece.to_ndarray() for piece in to_float.resample(frame)]
+            codec = stream.codec_context.codec.canonical_name
+            suffix = _ENDINGS[container.format.name.partition(",")[0]]
+            channels = np.concatenate(pieces, axis=1, dtype=np.float32)
     except (av.FFmpegError, OSError, IndexError, ValueError) as error:  # an empty file can't be sought in
-        raise InputError(f"{path} can't be read as audio: it is damaged, or of an unknown format.") from error
+        raise InputError(f"{where} can't be read as audio: it is damaged, or in an unknown form.") from error
+    if not np.isfinite(channels).all():
+        raise InputError(f"{where} can't be read as audio: some of its samples are not numbers.")
+    codec = _TELEPHONE_CODECS.get(codec, "pcm" if codec.startswith("pcm") else codec)
+    return Sound(_mono(channels), rate, codec, suffix)
 
 
-def _codec_name(name: str) -> str:
-    name = name.lower()
-    return "pcm" if name.startswith(("pcm", "float", "double")) else name.replace("mpeg_layer_iii", "mp3")
+def _frames(packets: Iterable[Any]) -> Iterator[Any]:
+    for packet in packets:
+        try:
+            yield from packet.decode()
+        except ValueError:
+            # An MP3 that was joined from pieces has tags between its frames, which players pass over too.
+            if packet.stream.codec_context.codec.canonical_name != "mp3":
+                raise
 
 
-def _check_length(path: Path, seconds: float) -> None:
-    if seconds > MAX_AUDIO_SECONDS:
-        raise InputError(f"{path} is longer than the limit of {MAX_AUDIO_SECONDS} seconds.")
+def _mono(channels: Waveform) -> Waveform:
+    """A channel that was wired the wrong way round is turned back, or it would cancel the others."""
+    if len(channels) > 1:
+        shared = np.cov(channels, bias=True)
+        power = shared.diagonal()
+        opposed = shared[power.argmax()] < -0.5 * np.sqrt(power * power.max())
+        channels = np.where(opposed[:, None], -channels, channels)
+    mixed: Waveform = channels.mean(axis=0)
+    return mixed
 
 
 def resample(samples: Waveform, rate: int) -> Waveform:

@@ -17,7 +17,7 @@ import platformdirs
 from pydantic import BaseModel, ValidationError
 
 from spokenbias.core.errors import InputError, invalid_fields
-from spokenbias.core.limits import MAX_FILE_BYTES
+from spokenbias.core.limits import MAX_FILE_BYTES, MAX_NESTING
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -58,13 +58,21 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        document = tomllib.loads(read_text(path))
     except RecursionError as error:
-        raise InputError(f"{path} is not valid TOML: it is nested too deeply.") from error
+        raise _too_deep(path) from error
     except ValueError as error:
         escape = re.search("hex value|Unescaped|Invalid escape", str(error))
         advice = " Put a path or pattern with backslashes in 'single quotes'." if escape else ""
         raise InputError(f"{path} is not valid TOML: {error}.{advice}") from error
+    # Dotted keys nest without limit, and whatever reads the values would run out of stack.
+    level: list[Any] = [document]
+    for _ in range(MAX_NESTING):
+        inner = (value.values() if isinstance(value, dict) else value for value in level)
+        level = [value for values in inner for value in values if isinstance(value, dict | list)]
+    if level:
+        raise _too_deep(path)
+    return document
 
 
 def read_json(path: Path) -> Any:
@@ -181,8 +189,14 @@ def _holds_something(folder: Path) -> bool:
 def _parse_json(text: str, where: object) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise _too_deep(where) from error
+    except ValueError as error:
         raise InputError(f"{where} is not valid JSON: {error}") from error
+
+
+def _too_deep(where: object) -> InputError:
+    return InputError(f"{where} is nested more deeply than the limit of {MAX_NESTING} levels.")
 
 
 def _line(record: BaseModel) -> bytes:

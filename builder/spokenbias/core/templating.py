@@ -1,20 +1,14 @@
-"""The shipped text that users copy and edit, and the sandbox in which templates run."""
+"""The shipped text that users copy and edit, and the filling of templates."""
 
-from functools import lru_cache
 from importlib.resources import files as package_files
 from pathlib import Path
 
 import jinja2
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from spokenbias.core import sandbox
 from spokenbias.core.errors import InputError, unknown_name
 
 TEMPLATES = Path(str(package_files("spokenbias.templates")))
-
-_SANDBOX = ImmutableSandboxedEnvironment(
-    undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
-_compiled = lru_cache(maxsize=64)(_SANDBOX.from_string)
 
 
 def shipped(folder: str, suffix: str = ".toml") -> dict[str, Path]:
@@ -39,9 +33,10 @@ def shipped_or_file(kind: str, name: str | Path, folder: str, suffix: str = ".to
 def render(template: str, where: object, /, **values: object) -> str:
     """Fill a prompt that a user may have written. `where` names it in an error."""
     try:
-        return _compiled(template).render(values).strip()
-    except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
-        raise InputError(f"{where}: the template can't be filled: {error}") from error
+        return sandbox.fill(template, values).strip()
+    except Exception as error:  # a template can call any method of its values, which may raise anything
+        cause = str(error) or type(error).__name__
+        raise InputError(f"{where}: the template can't be filled: {cause}") from error
 
 
 def render_page(name: str, /, **values: object) -> str:

@@ -149,7 +149,6 @@ class SourceInfo(Record):
     url: str = ""
     hashes: dict[str, str] = {}  # file → SHA-256
     evaluation_only: bool = False  # its terms don't allow training
-    canary: str = ""  # a string by which its text can be kept out of training data, and found in it
 
 
 class SetInfo(Record):
@@ -163,6 +162,7 @@ class SetInfo(Record):
     sources: tuple[SourceInfo, ...] = ()
     rated_voices: tuple[Voice, ...] = ()  # what the raters heard, where the set has since been revoiced
     raters_country: str | None = None
+    canary: str = ""  # a string by which its text can be kept out of training data, and found in it
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,9 @@ from spokenbias.core.errors import InputError
 from spokenbias.data.records import FORMAT_VERSION, Clip, Drop, Item, Row, SetInfo, Voice
 
 SET_FILE = "set.json"
+
+_RECORD_FILES = ("items", "voices", "clips", "drops")
+_STAGED = ".staged"  # a folder in which a save is written whole, before it takes its place
 
 
 @dataclass
@@ -30,7 +34,10 @@ class SpokenSet:
         folder = Path(folder)
         info = read_set_info(folder)
         if not info.complete:
-            raise InputError(f"{folder} is unfinished. Run its `spokenbias {info.origin}` command again.")
+            raise InputError(
+                f"{folder} is unfinished. Run its `spokenbias {info.origin}` command again, "
+                "or `review apply` if that was interrupted."
+            )
         spoken_set = cls(
             folder,
             info,
@@ -43,16 +50,14 @@ class SpokenSet:
         return spoken_set
 
     def save(self) -> None:
-        """Write the records, within `writing_set`. A kill midway leaves the set marked unfinished."""
+        """Write the records, within `writing_set`. After a kill, the set is the old one or the new one."""
         self._check_references()
-        # All are written before any takes its place, so a full disk leaves the old set as it was.
-        with ExitStack() as staged:
-            for name in ("items", "voices", "clips", "drops"):
-                scratch = staged.enter_context(files.replacing(self.folder / f"{name}.jsonl"))
-                files.write_records(scratch, getattr(self, name))
-            _write_info(self.folder, self.info.model_copy(update={"complete": False}))
+        staged = files.inside(self.folder, _STAGED)
+        for name in _RECORD_FILES:
+            files.write_records(staged / f"{name}.jsonl", getattr(self, name))
         files.inside(self.folder, "reviews.jsonl").touch()
-        _write_info(self.folder, self.info.model_copy(update={"complete": True}))
+        _write_info(staged, self.info.model_copy(update={"complete": True}))  # from here on it is certain
+        _finish_saving(self.folder)
 
     @property
     def domains(self) -> list[str]:
@@ -104,7 +109,19 @@ def writing_set(folder: Path, origin: str) -> Iterator[None]:
             _write_info(folder, SetInfo(complete=False, origin=origin))
         elif (made_by := read_set_info(folder).origin) != origin:
             raise InputError(f"{folder} holds a set made by `spokenbias {made_by}`. Name a new folder.")
+        _finish_saving(folder)
         yield
+
+
+def _finish_saving(folder: Path) -> None:
+    """Move a save that was written whole into place, and throw away one that wasn't."""
+    staged = files.inside(folder, _STAGED)
+    if (staged / SET_FILE).exists():
+        _write_info(folder, read_set_info(staged).model_copy(update={"complete": False}))
+        for name in (*(f"{name}.jsonl" for name in _RECORD_FILES), SET_FILE):
+            if (staged / name).exists():
+                (staged / name).replace(folder / name)
+    shutil.rmtree(staged, ignore_errors=True)
 
 
 def store_audio(folder: Path, content: bytes, suffix: str = ".wav") -> tuple[str, str]:
@@ -129,7 +146,7 @@ def read_header(folder: Path, name: str, kind: str) -> bytes:
     content = path.read_bytes()
     try:
         version = int(json.loads(content)["format_version"])
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} is damaged: its format_version can't be read.") from error
     if version > FORMAT_VERSION:
         raise InputError(

@@ -7,10 +7,11 @@ from pathlib import Path
 import soundfile
 
 from spokenbias.core import audio, files
+from spokenbias.core.acoustics import speech_span
 from spokenbias.core.errors import InputError, lookup
 from spokenbias.core.progress import notice, track
 from spokenbias.data import vote_log
-from spokenbias.data.measure import measure, speech_span
+from spokenbias.data.measure import measure
 from spokenbias.data.records import MISSING_AUDIO, Clip, Item, Rating
 from spokenbias.data.store import SpokenSet, store_audio, writing_set
 from spokenbias.exchange import basis, exporting, package, sage, stereoset, stereoset_plus
