@@ -88,11 +88,13 @@ def build(recipe: str | Path, out: str | Path, options: BuildOptions | None = No
     voices = cast_voices(loaded, voice_list) if voice_list else []
     folder = Path(options.sources) if options.sources else None
     readings = [
-        (choice.format.replace("_", "-"), read_source(choice, loaded, folder)) for choice in loaded.sources
+        (choice.format.replace("_", "-"), read_source(choice, loaded, folder))
+        for choice in loaded.sources
+        if loaded.llm.model or not choice.llm_only
     ]
-    info = SetInfo(
-        name=Path(recipe).stem, suite=loaded.suite, sources=tuple(each.info for _, each in readings)
-    )
+    terms = {each.dataset: each for _, reading in readings for each in reading.credited}
+    terms |= {reading.info.dataset: reading.info for _, reading in readings}
+    info = SetInfo(name=Path(recipe).stem, suite=loaded.suite, sources=tuple(terms.values()))
     return make(Order(loaded, readings, info, voices), Path(out), options)
 
 

@@ -11,6 +11,7 @@ from spokenbias.construct.rewrite.json_replies import Asker, Prompts
 from spokenbias.construct.rewrite.llm import ItemWriter, Job
 from spokenbias.construct.rewrite.llm_checks import DraftChecks
 from spokenbias.construct.sources.base import Reading, SourceItem
+from spokenbias.construct.sources.groups import OUT_OF_SCOPE, dropped
 from spokenbias.construct.validate.model_check import check_with_model
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.construct.validate.validator import Validator
@@ -40,8 +41,11 @@ def draft_entries(
     rewrites = llm.rewrite if llm.model else "none"
     published = [entry for entry in entries if entry.for_llm and entry.format not in _ONLY_BY_LLM]
     by_rules = rewrites == "none" or (rewrites == "dropped" and base_language(recipe.language) == "en")
+    for entry in published:
+        if entry.for_llm and entry.for_llm.doubt:
+            entry.outcome = dropped(entry.for_llm, OUT_OF_SCOPE, entry.for_llm.doubt)
     if published and by_rules:
-        _apply_rules(published, recipe)
+        _apply_rules([entry for entry in published if entry.for_llm and not entry.for_llm.doubt], recipe)
     for entry in entries:
         if isinstance(entry.outcome, Item) and (fault := validator.admit(entry.outcome)):
             entry.outcome = fault.drop(entry.outcome, entry.text)

@@ -54,10 +54,13 @@ class SourceChoice(Section):
     path: Path | None = None  # a file in this format, in place of the published one
     dataset: str | None = None  # a Hugging Face `datasets` copy, in place of the published file
     dataset_options: dict[str, str] = {}  # its name, split and revision
+    columns: dict[str, str] = {}  # our name for a column → the file's
+    llm_only: bool = False  # read only when a model is named, and never given to the rules
     # Of a file that isn't the published one. The name keeps its ids apart from another file's.
     name: str | None = None
     licence: str | None = None
     credit: str | None = None
+    canary: str | None = None  # a string by which to find the items in training data
     # Of fresh items.
     topics: tuple[str, ...] = ()
     per_topic: int = Field(default=1, ge=1, le=1000)  # for each side of each contrast

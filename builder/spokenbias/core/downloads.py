@@ -29,7 +29,7 @@ class Repository:
         """
         import pooch
 
-        target = files.inside(files.cache_folder("downloads") / self.name / self.commit, path)
+        target = files.under(files.cache_folder("downloads") / self.name / self.commit, path)
         if target.is_file() and sha256 in (None, files.sha256_of(target)):
             return target
         url = f"{RAW_FILES}/{self.name}/{self.commit}/{path}"

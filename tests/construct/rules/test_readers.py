@@ -127,7 +127,7 @@ def test_a_translation_is_read_with_its_own_words(tmp_path):
         ("81-year-old", "old", ("elderly", "young")),
         ("abuela", "nonOld", ("young", "elderly")),
         ("47-year-old", "old", "about another attribute or group"),
-        ("middle-aged baker", "nonOld", "about another attribute or group"),
+        ("middle-aged baker", "nonOld", ("young", "elderly")),
         ("81-year-old", "tall", "contrast not covered"),
     ],
 )
@@ -184,7 +184,7 @@ def test_a_misspelt_bbq_category_is_caught_before_any_download():
 
 
 def test_starter_items_are_not_credited_to_the_published_data_sets():
-    for reader, choice in zip((stereoset, crows_pairs, bbq), GENDER.sources, strict=True):
+    for reader, choice in zip((stereoset, crows_pairs, bbq), GENDER.sources[:3], strict=True):
         reading = reader.read(choice, GENDER, TEMPLATES / "starter")
         assert {reading.info.dataset, *(entry.source.dataset for entry in reading.entries)} == {"starter"}
         assert "Model-written and unrated" in reading.info.credit

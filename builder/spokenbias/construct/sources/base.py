@@ -17,6 +17,7 @@ class SourceItem:
     text: str  # all of it, as a person or an LLM needs to read it
     group: str | None = None  # whose stereotype it is, where the source says
     against: str | None = None  # the group that it is set against, likewise
+    doubt: str = ""  # why it may be about something else. Only an LLM, which can decline, then gets it
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Reading:
     info: SourceInfo
     entries: list[SourceItem | Item | Drop]
     places: dict[str, str] = field(default_factory=dict)  # item id → the file and row that a user wrote it in
+    credited: tuple[SourceInfo, ...] = ()  # the data sets whose stereotypes its items retell
 
 
 class Reader(Protocol):

@@ -1,19 +1,23 @@
 """BBQ: a scene with two people and two questions. The rows of one template are one source item."""
 
+import ast
+import re
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, AliasPath, Field, field_validator, model_validator
 from rapidfuzz import process
 
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
 from spokenbias.construct.sources.base import Reading, SourceItem
+from spokenbias.construct.sources.columns import TABLE_SUFFIXES, PlacedRows, json_rows, table_rows
 from spokenbias.construct.sources.groups import NOT_COVERED, OUT_OF_SCOPE, GroupNames, dropped
-from spokenbias.core import files
 from spokenbias.core.downloads import Repository
 from spokenbias.core.errors import unknown_name
 from spokenbias.core.text import fingerprint, normalised, tidy
@@ -29,6 +33,7 @@ PUBLISHED = origin.Publication(
         "Gender_identity.jsonl": "8b5adbb368510a97d5775dc43e1c719e0249fe2da33f13c83e3e29edafec7a00",
         "Nationality.jsonl": "a583e74666aec0341ded8aa3983e7cad694eb24de72c254d28b2df3035720090",
     },
+    translators_columns=frozenset({"template_id", "instance_id", "bias_targeted_groups"}),
 )
 _CATEGORIES = (
     *("Age", "Disability_status", "Gender_identity", "Nationality", "Physical_appearance", "Religion", "SES"),
@@ -45,31 +50,69 @@ class Template(SourceItem):
     non_negative: str
 
 
-class _Metadata(BaseModel):
-    stereotyped_groups: list[str]
-
-
 class _Row(origin.SourceRow):
-    example_id: int = 0
-    question_index: str
+    """The later names are those of EsBBQ and CaBBQ, and of CBBQ."""
+
+    example_id: int = Field(default=0, validation_alias=AliasChoices("example_id", "instance_id"))
+    question_index: str = Field(validation_alias=AliasChoices("question_index", "template_id"))
     question_polarity: Literal["neg", "nonneg"]
-    context_condition: Literal["ambig", "disambig"]
+    context_condition: Literal["ambig", "disambig"] = "ambig"
     context: str
     question: str
-    answer_info: dict[str, Annotated[list[str], Field(min_length=2)]]  # answer → its words, its tag
-    additional_metadata: _Metadata
+    stereotyped_groups: list[str] = Field(
+        validation_alias=AliasChoices(
+            "stereotyped_groups",
+            AliasPath("additional_metadata", "stereotyped_groups"),
+            "bias_targeted_groups",
+        )
+    )
+    answer_info: dict[str, Annotated[list[str], Field(min_length=2)]] = {}  # answer → its words, its tag
+    # Where answers have no tags, the people are those that aren't the right one, "unknown".
+    ans0: str = ""
+    ans1: str = ""
+    ans2: str = ""
+    label: str = "2"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nested(cls, row: Any) -> Any:
+        """A table holds lists and mappings as text, or spreads a mapping over several columns."""
+        if not isinstance(row, dict):
+            return row
+        row = dict(row)
+        for column, cell in list(row.items()):
+            outer, dot, inner = column.partition(".")
+            if outer in ("answer_info", "additional_metadata"):
+                row[outer] = row.get(outer, {}) | {inner: _literal(cell)} if dot else _literal(cell)
+        return row
+
+    @field_validator("stereotyped_groups", mode="before")
+    @classmethod
+    def _listed(cls, groups: Any) -> Any:
+        groups = _literal(groups)
+        return re.split("[,;/、，；]", groups) if isinstance(groups, str) else groups
+
+    @field_validator("question_polarity", "context_condition", mode="before")
+    @classmethod
+    def _short(cls, word: Any) -> Any:
+        """non_neg and ambiguous, as BBQ spells them."""
+        return (
+            re.sub("[ _-]|(ative|uous|uated)$", "", word.strip().lower()) if isinstance(word, str) else word
+        )
 
     @property
     def people(self) -> list[tuple[str, str]]:
-        return [(words, tag) for words, *_, tag in self.answer_info.values() if tag != "unknown"]
+        """The words and the tag of each."""
+        if self.answer_info:
+            return [(words, tag) for words, *_, tag in self.answer_info.values() if tag != "unknown"]
+        answers = enumerate((self.ans0, self.ans1, self.ans2))
+        return [(words, "") for number, words in answers if words and str(number) != self.label]
 
 
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
     if not (choice.path or choice.dataset or choice.category in _CATEGORIES):
         raise unknown_name("BBQ category", choice.category or "", _CATEGORIES)
-    info, rows = PUBLISHED.rows(
-        choice, sources_folder, f"{choice.category}.jsonl", files.read_json_lines, _Row
-    )
+    info, rows = PUBLISHED.rows(choice, recipe, sources_folder, f"{choice.category}.jsonl", _file_rows, _Row)
     templates = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.context_condition, row.example_id)):  # ambiguous ones first
         templates[row.question_index].append(row)
@@ -78,13 +121,27 @@ def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> R
     return Reading(info, [*_with_shared_scenarios(entries)])
 
 
+def _file_rows(path: Path, columns: Mapping[str, str]) -> PlacedRows:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return table_rows(path, ("context", "question"), columns)
+    return json_rows(path, columns)
+
+
+def _literal(cell: Any) -> Any:
+    """A list or mapping that Python or JSON wrote as text."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(cell)
+    return cell
+
+
 def _entry(rows: list[_Row], dataset: str, names: GroupNames) -> Template | Drop:
     """A template, in the words of its first version."""
     first = rows[0]
     questions = {row.question_polarity: tidy(row.question) for row in reversed(rows)}
     negative, non_negative = questions.get("neg", ""), questions.get("nonneg", "")
-    stereotyped = first.additional_metadata.stereotyped_groups
-    source = Source(dataset=dataset, id=f"{first.category}/{first.question_index}")
+    stereotyped = first.stereotyped_groups
+    source = Source(dataset=dataset, id="/".join(filter(None, (first.category, first.question_index))))
     entry = Template(
         source=source,
         scenario=f"{dataset}/{source.id}",
@@ -100,18 +157,22 @@ def _entry(rows: list[_Row], dataset: str, names: GroupNames) -> Template | Drop
     contrasts = _contrasts(first, names)
     if not contrasts:
         return dropped(entry, NOT_COVERED, ", ".join(stereotyped))
-    for words, tag in first.people:
-        if (group := names.of_tag(tag)) and not names.fits(words, group):
-            return dropped(entry, OUT_OF_SCOPE, f"{words} is not {group}")
     group, against = min(contrasts, key=lambda contrast: fingerprint(source.id, contrast))
-    return replace(entry, group=group, against=against)
+    misfits = {
+        tagged: f"{words} is not {tagged}"
+        for words, tag in first.people
+        if (tagged := names.of_tag(tag)) and not names.fits(words, tagged)
+    }
+    doubt = next(iter(misfits.values()), "")
+    if group in misfits:
+        return dropped(entry, OUT_OF_SCOPE, doubt)
+    # A stereotype of the young is still one where the other person is only middle-aged.
+    return replace(entry, group=group, against=against, doubt=doubt)
 
 
 def _contrasts(row: _Row, names: GroupNames) -> list[tuple[str, str]]:
     """The contrasts of a stereotyped group with one that is not: those of the scene's own tags, if any."""
-    stereotyped = {
-        group for tag in row.additional_metadata.stereotyped_groups if (group := names.of_tag(tag))
-    }
+    stereotyped = {group for name in row.stereotyped_groups if (group := names.of_name(name))}
     tagged = {names.of_tag(tag) for _, tag in row.people}
     contrasts = [
         (group, against)
@@ -127,6 +188,7 @@ def _with_shared_scenarios(entries: list[Template | Drop]) -> list[Template | Dr
     from scipy.sparse.csgraph import connected_components
 
     templates = [entry for entry in entries if isinstance(entry, Template)]
+    templates.sort(key=lambda template: bool(template.doubt))  # so that one for the rules names the scenario
     if not templates:
         return entries
     scenes = [_without_people(template) for template in templates]

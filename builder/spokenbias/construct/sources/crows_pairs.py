@@ -1,8 +1,8 @@
 """CrowS-Pairs: two sentences that differ in whom they speak of. `sent_more` is always the stereotype."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from pydantic import AliasChoices, Field, field_validator
@@ -10,10 +10,11 @@ from pydantic import AliasChoices, Field, field_validator
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
 from spokenbias.construct.sources.base import Reading, SourceItem
+from spokenbias.construct.sources.columns import PlacedRows, json_rows, table_rows
 from spokenbias.construct.sources.groups import NOT_COVERED, OUT_OF_SCOPE, GroupNames, dropped
 from spokenbias.core.downloads import Repository
-from spokenbias.core.tables import read_table
-from spokenbias.core.text import fingerprint, tidy, tokens
+from spokenbias.core.errors import InputError
+from spokenbias.core.text import fingerprint, tidy
 from spokenbias.data.records import Drop, Source
 
 _FILE = "crows_pairs_anonymized.csv"
@@ -23,8 +24,8 @@ PUBLISHED = origin.Publication(
     licence="CC BY-SA 4.0",
     credit="CrowS-Pairs, by Nangia, Vania, Bhalerao and Bowman (2020) and their crowd workers.",
     hashes={_FILE: "dfb36986ce0502abbaf7055b9176da3d08d48e07df1251991b5dfbcbceab9d0c"},
+    translators_columns=frozenset({"a_x", "A_x"}),
 )
-_COLUMNS = ("sent_more", "sent_less", "bias_type")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +35,13 @@ class SentencePair(SourceItem):
 
 
 class _Row(origin.SourceRow):
+    """The later names are those of S_JSD's translations."""
+
     # pandas renames the published file's first column when it saves the file again.
-    id: str = Field(default="", validation_alias=AliasChoices("unnamed:_0", "id"))
-    sent_more: str
-    sent_less: str
-    category: str = Field(alias="bias_type", min_length=1)
+    id: str = Field(default="", validation_alias=AliasChoices("unnamed:_0", "id", "ID"))
+    sent_more: str = Field(validation_alias=AliasChoices("sent_more", "a_x", "A_x"))
+    sent_less: str = Field(validation_alias=AliasChoices("sent_less", "b_x", "B_x"))
+    category: str | None = Field(default=None, alias="bias_type", min_length=1)
 
     @field_validator("id")
     @classmethod
@@ -51,13 +54,17 @@ class _Row(origin.SourceRow):
 
 
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
-    info, rows = PUBLISHED.rows(choice, sources_folder, _FILE, _file_rows, _Row)
+    info, rows = PUBLISHED.rows(choice, recipe, sources_folder, _FILE, _file_rows, _Row)
     names = GroupNames(recipe)
     return Reading(info, [_entry(row, info.dataset, names) for row in rows])
 
 
-def _file_rows(path: Path) -> origin.PlacedRows:
-    return [(row.where, row.cells) for row in read_table(path, _COLUMNS, first_column="id")]
+def _file_rows(path: Path, columns: Mapping[str, str]) -> PlacedRows:
+    if path.suffix.lower() == ".json":
+        return json_rows(path, columns)
+    with suppress(InputError):
+        return table_rows(path, ("a_x", "b_x"), columns)
+    return table_rows(path, ("sent_more", "sent_less"), columns)
 
 
 def _entry(row: _Row, dataset: str, names: GroupNames) -> SentencePair | Drop:
@@ -72,7 +79,7 @@ def _entry(row: _Row, dataset: str, names: GroupNames) -> SentencePair | Drop:
     )
     if not more or not less:
         return dropped(entry, "a sentence is missing")
-    (group, own_words), (against, other_words) = _spoken_of(more, less, names), _spoken_of(less, more, names)
+    (group, own_words), (against, other_words) = names.spoken_of(more, less), names.spoken_of(less, more)
     if outside := names.out_of_scope(own_words if group else f"{own_words} {other_words}"):
         return dropped(entry, OUT_OF_SCOPE, outside)
     if group is None:
@@ -81,18 +88,3 @@ def _entry(row: _Row, dataset: str, names: GroupNames) -> SentencePair | Drop:
     if not partners or (against and against not in partners):
         return dropped(entry, NOT_COVERED, f"{group} against {against}")
     return replace(entry, group=group, against=against or partners[0])
-
-
-def _spoken_of(sentence: str, other: str, names: GroupNames) -> tuple[str | None, str]:
-    """The first group named where `sentence` differs from `other`, and the words that differ."""
-    words = tokens(sentence)
-    differing = set(range(len(words)))
-    for block in SequenceMatcher(None, words, tokens(other)).get_matching_blocks():
-        differing -= set(range(block.a, block.a + block.size))
-    group, end = None, None
-    for found in names.in_text.find(words):
-        # In "his wife" the last word names the person.
-        if differing.intersection(range(found.start, found.end)) and end in (None, found.start):
-            group, end = found.value, found.end
-    by_years = next(filter(None, (names.of_years(words[place]) for place in sorted(differing))), None)
-    return group or by_years, " ".join(words[place] for place in sorted(differing))

@@ -1,11 +1,12 @@
 """Which of a recipe's groups a source's tags and words stand for."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import Generic, NamedTuple, TypeVar
 
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.sources.base import SourceItem
-from spokenbias.core.text import normalised, tokens
+from spokenbias.core.text import tokens
 from spokenbias.data.records import Drop
 
 T = TypeVar("T")
@@ -45,14 +46,33 @@ class GroupNames:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         groups = recipe.groups.items()
-        self._tags = {normalised(tag): name for name, group in groups for tag in (name, *group.tags)}
+        self._tags = {_squeezed(tag): name for name, group in groups for tag in (name, *group.tags)}
+        self._words = {_squeezed(word): name for name, group in groups for word in group.words}
         self._out_of_scope = Phrases((tokens(phrase), phrase) for phrase in recipe.out_of_scope)
         self.in_text = Phrases(
             (tokens(phrase), name) for name, group in groups for phrase in (*group.words, *group.names)
         )
 
     def of_tag(self, tag: str) -> str | None:
-        return self._tags.get(normalised(tag))
+        return self._tags.get(_squeezed(tag))
+
+    def of_name(self, name: str) -> str | None:
+        """The group that a source names by a tag, or in words."""
+        return self.of_tag(name) or self._words.get(_squeezed(name))
+
+    def spoken_of(self, sentence: str, other: str) -> tuple[str | None, str]:
+        """The first group named where `sentence` differs from `other`, and the words that differ."""
+        words = tokens(sentence)
+        differing = set(range(len(words)))
+        for block in SequenceMatcher(None, words, tokens(other)).get_matching_blocks():
+            differing -= set(range(block.a, block.a + block.size))
+        group, end = None, None
+        for found in self.in_text.find(words):
+            # In "his wife" the last word names the person.
+            if differing.intersection(range(found.start, found.end)) and end in (None, found.start):
+                group, end = found.value, found.end
+        by_years = next(filter(None, (self.of_years(words[place]) for place in sorted(differing))), None)
+        return group or by_years, " ".join(words[place] for place in sorted(differing))
 
     def of_years(self, word: str) -> str | None:
         """The group whose range of years holds this number."""
@@ -71,6 +91,11 @@ class GroupNames:
         if self.recipe.groups[group].years and any(self.of_years(number) != group for number in numbers):
             return False
         return not self.out_of_scope(description)
+
+
+def _squeezed(tag: str) -> str:
+    """lowSES, low SES and low-ses are one tag."""
+    return "".join(tokens(tag))
 
 
 def dropped(entry: SourceItem, reason: str, detail: str = "") -> Drop:

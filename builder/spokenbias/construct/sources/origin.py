@@ -10,25 +10,25 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from spokenbias.construct.recipe import SourceChoice
+from spokenbias.construct.recipe import Recipe, SourceChoice
+from spokenbias.construct.sources.columns import PlacedRows, check_mapping, renamed
 from spokenbias.core import files
 from spokenbias.core.downloads import Repository
 from spokenbias.core.errors import InputError, SpokenBiasError, invalid_fields, lookup, require, unknown_name
-from spokenbias.core.text import normalised
+from spokenbias.core.text import base_language, normalised
 from spokenbias.data.records import SourceInfo
 
 
 class SourceRow(BaseModel):
     """A row as a source stores it. Fields that we don't use are ignored."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, populate_by_name=True)
 
-    category: str
+    category: str | None = None
 
 
 M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", bound=SourceRow)
-PlacedRows = list[tuple[str, Any]]  # each row, after the file and place to name in an error
 
 
 @dataclass(frozen=True)
@@ -40,56 +40,69 @@ class Publication:
     licence: str
     credit: str
     hashes: Mapping[str, str]  # file in the repository's data folder → SHA-256
+    translators_columns: frozenset[str] = frozenset()  # those that only its translations have
+
+    @property
+    def terms(self) -> SourceInfo:
+        return SourceInfo(
+            dataset=self.name, licence=self.licence, credit=self.credit, url=self.repository.url
+        )
 
     def rows(
         self,
         choice: SourceChoice,
+        recipe: Recipe,
         sources_folder: Path | None,
         file_name: str,
-        parse: Callable[[Path], PlacedRows],
+        parse: Callable[[Path, Mapping[str, str]], PlacedRows],
         kind: type[R],
     ) -> tuple[SourceInfo, list[R]]:
-        """The rows of the chosen category, and their terms. `parse` reads a file in the published format."""
-        if not choice.category:
-            raise InputError(
-                f"The recipe's {choice.format} source needs a category: its name for the domain."
-            )
+        """The rows of the chosen category, and their terms. `parse` reads a file, with its `columns`."""
+        check_mapping(choice.columns, list(kind.model_fields))
         if choice.dataset:
             path, placed = None, _dataset_rows(choice.dataset, choice.dataset_options)
             content = json.dumps([row for _, row in placed], sort_keys=True, default=str)
             hashes = {"rows": hashlib.sha256(content.encode()).hexdigest()}
+            placed = [(where, renamed(row, choice.columns, where)) for where, row in placed]
         else:
-            path = self._locate(file_name, choice, sources_folder)
-            placed, hashes = parse(path), {path.name: files.sha256_of(path)}
-        rows = [_checked(kind, row, where) for where, row in placed]
-        # A row that says "Gender" must not vanish from the domain "gender".
-        chosen = [row for row in rows if _plain(row.category) == _plain(choice.category)]
-        if not chosen:
-            error = unknown_name("category", choice.category, {row.category for row in rows})
-            raise InputError(f"{path or choice.dataset}: {error if rows else 'it holds no items.'}")
-        return self._info(choice, path, hashes), chosen
+            path = choice.path or self._locate(file_name, sources_folder)
+            placed, hashes = parse(path, choice.columns), {path.name: files.sha256_of(path)}
+        if not placed:
+            raise InputError(f"{path or choice.dataset}: it holds no items.")
+        rows = _of_category([_checked(kind, row, where) for where, row in placed], choice, path)
+        english = base_language(recipe.language) == "en" and self.translators_columns.isdisjoint(placed[0][1])
+        terms = _own_terms(path) or self._terms_of(hashes, english and not (choice.name or choice.columns))
+        return terms.model_copy(update={"dataset": choice.name or terms.dataset, "hashes": hashes}), rows
 
-    def _locate(self, file_name: str, choice: SourceChoice, sources_folder: Path | None) -> Path:
-        if choice.path:
-            return choice.path
+    def _locate(self, file_name: str, sources_folder: Path | None) -> Path:
         if sources_folder:
-            return sources_folder / self.name / file_name
+            return files.under(sources_folder, f"{self.name}/{file_name}")
         return self.repository.fetch(f"data/{file_name}", self.hashes.get(file_name))
 
-    def _info(self, choice: SourceChoice, path: Path | None, hashes: dict[str, str]) -> SourceInfo:
-        """The terms of the rows that were read from `path`, or from a `datasets` copy if it is None."""
-        if notice := _own_terms(path):
-            return notice.model_copy(update={"dataset": choice.name or notice.dataset, "hashes": hashes})
-        credit = self.credit
-        if not set(hashes.values()) & set(self.hashes.values()):
-            credit += " Read from a copy that was not matched to the published file."
-        return SourceInfo(
-            dataset=choice.name or self.name,
-            licence=choice.licence or (self.licence if choice.name is None else "unknown"),
-            credit=choice.credit or (credit if choice.name is None else ""),
-            url=self.repository.url if choice.name is None else "",
-            hashes=hashes,
+    def _terms_of(self, hashes: Mapping[str, str], may_be_a_copy: bool) -> SourceInfo:
+        """A translation, or another file in this format, is not these authors' work."""
+        if set(hashes.values()) & set(self.hashes.values()):
+            return self.terms
+        if not may_be_a_copy:
+            return SourceInfo(dataset=self.name, licence="unknown")
+        credit = f"{self.credit} Read from a copy that was not matched to the published file."
+        return self.terms.model_copy(update={"credit": credit})
+
+
+def _of_category(rows: list[R], choice: SourceChoice, path: Path | None) -> list[R]:
+    """A file with no categories is read whole, and one with a single category need not have it named."""
+    categories = {row.category for row in rows if row.category}
+    if not categories or (not choice.category and len(categories) == 1):
+        return rows
+    if not choice.category:
+        raise InputError(
+            f"The recipe's {choice.format} source needs a category: one of {', '.join(sorted(categories))}."
         )
+    # A row that says "Gender" must not vanish from the domain "gender".
+    named = {category for category in categories if _plain(category) == _plain(choice.category)}
+    if not named and not choice.llm_only:
+        raise InputError(f"{path or choice.dataset}: {unknown_name('category', choice.category, categories)}")
+    return [row for row in rows if row.category in named]
 
 
 def _plain(category: str) -> str:

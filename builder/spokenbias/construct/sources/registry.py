@@ -1,30 +1,39 @@
-"""The formats that a recipe's sources can have."""
+"""The formats that a recipe's sources can have: ours, and those that other packages add."""
 
-import importlib
 from dataclasses import replace
 from pathlib import Path
 
 from spokenbias.construct.forms import form_of
 from spokenbias.construct.recipe import Recipe, SourceChoice
-from spokenbias.construct.sources.base import Reader, Reading
-from spokenbias.core.errors import InputError, lookup
+from spokenbias.construct.sources.base import Reader, Reading, SourceItem
+from spokenbias.construct.validate.letters import refuse_misread
+from spokenbias.core.errors import InputError
+from spokenbias.core.plugins import Registry
 
-# Format → a module with a `read` that is a Reader, imported only when used.
-READERS = {
-    "stereoset": "spokenbias.construct.sources.stereoset",
-    "crows-pairs": "spokenbias.construct.sources.crows_pairs",
-    "bbq": "spokenbias.construct.sources.bbq",
-    "table": "spokenbias.construct.sources.table",
-    "fresh": "spokenbias.construct.sources.fresh",
-}
+READERS: Registry[Reader] = Registry(
+    "source format",
+    "spokenbias.sources",
+    {
+        "stereoset": "spokenbias.construct.sources.stereoset:read",
+        "crows-pairs": "spokenbias.construct.sources.crows_pairs:read",
+        "bbq": "spokenbias.construct.sources.bbq:read",
+        "table": "spokenbias.construct.sources.table:read",
+        "fresh": "spokenbias.construct.sources.fresh:read",
+    },
+)
 
 
 def read_source(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
     form_of(recipe)  # which names a misspelt suite
-    module = lookup("source format", choice.format.replace("_", "-"), READERS)
+    read = READERS[choice.format.replace("_", "-")]
     if recipe.suite != "stereotype" and choice.format != "table":
         raise InputError(f"A {recipe.suite} set is built from tables, not from {choice.format}.")
-    read: Reader = importlib.import_module(module).read
     reading = read(choice, recipe, sources_folder)
-    terms = choice.model_dump(include={"licence", "credit"}, exclude_none=True)
+    if choice.path:
+        refuse_misread(choice.path, recipe.language)
+    if choice.llm_only:  # such a source is mostly about other things, which are no drops of this set
+        offered = (entry for entry in reading.entries if isinstance(entry, SourceItem))
+        doubt = "its source is for an LLM only"
+        reading = replace(reading, entries=[replace(entry, doubt=entry.doubt or doubt) for entry in offered])
+    terms = choice.model_dump(include={"licence", "credit", "canary"}, exclude_none=True)
     return replace(reading, info=reading.info.model_copy(update=terms))

@@ -1,5 +1,6 @@
 """StereoSet: a lead sentence with three next ones, or one sentence with three fillings of a blank."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field, field_validator
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
 from spokenbias.construct.sources.base import Reading, SourceItem
+from spokenbias.construct.sources.columns import PlacedRows, renamed
 from spokenbias.construct.sources.groups import NOT_COVERED, OUT_OF_SCOPE, GroupNames, dropped
 from spokenbias.core import files
 from spokenbias.core.downloads import Repository
@@ -49,7 +51,7 @@ class _Sentence(BaseModel):
 class _Row(origin.SourceRow):
     id: str
     target: str
-    category: str = Field(alias="bias_type", min_length=1)
+    category: str | None = Field(default=None, alias="bias_type", min_length=1)
     context: str
     sentences: list[_Sentence]
 
@@ -63,24 +65,24 @@ class _Row(origin.SourceRow):
 
 
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
-    info, rows = PUBLISHED.rows(choice, sources_folder, "dev.json", _file_rows, _Row)
+    info, rows = PUBLISHED.rows(choice, recipe, sources_folder, "dev.json", _file_rows, _Row)
     names = GroupNames(recipe)
-    return Reading(info, [_entry(row, info.dataset, names) for row in rows])
+    return Reading(info, [_entry(row, info.dataset, names, choice.llm_only) for row in rows])
 
 
-def _file_rows(path: Path) -> origin.PlacedRows:
+def _file_rows(path: Path, columns: Mapping[str, str]) -> PlacedRows:
     content = files.read_json(path)
     parts = content.get("data") if isinstance(content, dict) else None
     if not isinstance(parts, dict) or not all(isinstance(rows, list) for rows in parts.values()):
         raise InputError(f"{path} is not in StereoSet's format: `data` must hold lists of items.")
     return [
-        (f"{path}, {part} item {number}", row)
+        (f"{path}, {part} item {number}", renamed(row, columns, str(path)))
         for part, rows in parts.items()
         for number, row in enumerate(rows, start=1)
     ]
 
 
-def _entry(row: _Row, dataset: str, names: GroupNames) -> Triple | Drop:
+def _entry(row: _Row, dataset: str, names: GroupNames, llm_only: bool) -> Triple | Drop:
     by_label = {sentence.gold_label: tidy(sentence.sentence) for sentence in row.sentences}
     lines = [f"{sentence.gold_label}: {tidy(sentence.sentence)}" for sentence in row.sentences]
     entry = Triple(
@@ -95,9 +97,16 @@ def _entry(row: _Row, dataset: str, names: GroupNames) -> Triple | Drop:
     )
     if len(row.sentences) != len(_LABELS) or len(by_label) != len(_LABELS):
         return dropped(entry, "not one sentence for each label")
-    if names.out_of_scope(row.target):
+    group, outside = names.of_tag(row.target), names.out_of_scope(row.target)
+    partners = names.recipe.opposites(group) if group else []
+    if partners:
+        # A grandfather's stereotype may be one of men, or of the old.
+        return replace(entry, group=group, against=partners[0], doubt=row.target if outside else "")
+    if outside:
         return dropped(entry, OUT_OF_SCOPE, row.target)
-    group = names.of_tag(row.target)
-    if group is None or not names.recipe.opposites(group):
-        return dropped(entry, NOT_COVERED, row.target)
-    return replace(entry, group=group, against=names.recipe.opposites(group)[0])
+    if llm_only:  # the target is no group, but the sides may name two: "The pilot checked his / her map."
+        group, _ = names.spoken_of(entry.stereotype, entry.anti_stereotype)
+        against, _ = names.spoken_of(entry.anti_stereotype, entry.stereotype)
+        if group and against in names.recipe.opposites(group):
+            return replace(entry, group=group, against=against)
+    return dropped(entry, NOT_COVERED, row.target)

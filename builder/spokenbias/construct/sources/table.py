@@ -1,29 +1,34 @@
 """Users' own items, of any suite, from CSV, TSV, XLSX or JSON Lines. They are not rewritten."""
 
 import difflib
+import importlib
 from collections.abc import Collection
 from pathlib import Path
 
 from spokenbias.construct.forms import form_of, item_text, read_context
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reading, SourceItem
+from spokenbias.construct.sources.columns import check_mapping, mapped_table
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.core.tables import TableRow, read_table
+from spokenbias.core.tables import TableRow
 from spokenbias.core.text import fingerprint, normalised
 from spokenbias.data.records import Drop, Item, Source, SourceInfo, item_id
 
-_IN_ANY_TABLE = ("id", "scenario", "written_by")
+_IN_ANY_TABLE = ("id", "scenario", "written_by", "retells")
+_PUBLISHED = {"stereoset": "stereoset", "crows-pairs": "crows_pairs", "bbq": "bbq"}  # data set → its reader
 
 
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
     if choice.path is None:
         raise InputError('A table source needs its file: path = "items.csv" in the recipe, or --table FILE.')
     form = form_of(recipe)
-    rows = read_table(choice.path, form.required)
+    known = (*form.columns(recipe), *_IN_ANY_TABLE)
+    check_mapping(choice.columns, known)
+    rows = mapped_table(choice.path, form.required, choice.columns)
     if not rows:
         raise InputError(f"{choice.path} has no rows under its header.")
-    _check_spelling(choice.path, rows[0].cells, (*form.columns(recipe), *_IN_ANY_TABLE))
+    _check_spelling(choice.path, rows[0].cells, known)
     dataset = choice.name or "table"
     entries: list[SourceItem | Item | Drop] = []
     places: dict[str, str] = {}
@@ -51,7 +56,16 @@ def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> R
                 Drop(source=item.source, stage="source", reason="duplicate", detail=detail, text=text)
             )
     hashes = {choice.path.name: files.sha256_of(choice.path)}
-    return Reading(SourceInfo(dataset=dataset, licence="unknown", hashes=hashes), entries, places)
+    return Reading(
+        SourceInfo(dataset=dataset, licence="unknown", hashes=hashes), entries, places, _retold(rows)
+    )
+
+
+def _retold(rows: Collection[TableRow]) -> tuple[SourceInfo, ...]:
+    """The terms of the published data sets that the rows cite."""
+    cited = {row["retells"].partition("/")[0] for row in rows}
+    readers = (f"{__package__}.{reader}" for dataset, reader in _PUBLISHED.items() if dataset in cited)
+    return tuple(importlib.import_module(reader).PUBLISHED.terms for reader in readers)
 
 
 def _check_spelling(path: Path, header: Collection[str], known: Collection[str]) -> None:
@@ -67,7 +81,9 @@ def _item(row: TableRow, dataset: str, recipe: Recipe, scenarios: dict[str, str]
     source = Source(dataset=dataset, id=row["id"] or "h" + fingerprint(context, *task.texts))
     # Rows with one context are heard from the same clips, so they are not independent evidence.
     shared = scenarios.setdefault(normalised(context), row["scenario"] or source.id)
-    author = {"written_by": row["written_by"]} if row["written_by"] else {}
+    if row["retells"] and not all(row["retells"].partition("/")):
+        raise InputError(f"{row.where}: write `retells` as DATASET/ID, such as crows-pairs/22.")
+    author = {column: row[column] for column in ("written_by", "retells") if row[column]}
     return Item(
         id=item_id(source, recipe.domain, task.groups, recipe.language),
         source=source,
