@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 from spokenbias.data.tasks import ROLES
-from spokenbias.ratings.study import Consent, RaterAnswer, Study, StudySettings
+from spokenbias.ratings.options import StudyOptions
+from spokenbias.ratings.study import Consent, RaterAnswer, Study
 from tests.factories import accept, make_item, make_set, make_voice
 
 SIZES = (3_640, 36_400)
@@ -30,7 +31,7 @@ def main() -> None:
         for rows in SIZES:
             folder = half_rated_set(Path(scratch) / str(rows), rows)
             began = time.process_time()
-            studies[rows] = Study(folder, StudySettings())
+            studies[rows] = Study(folder, StudyOptions())
             steps[rows] = studies[rows].join(Consent(rater="timed"))
             start_up[rows] = time.process_time() - began
         answers = {rows: [] for rows in SIZES}

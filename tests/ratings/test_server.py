@@ -15,15 +15,16 @@ from fastapi.testclient import TestClient
 from spokenbias.core.limits import MAX_REQUEST_BYTES
 from spokenbias.data import vote_log
 from spokenbias.ratings.links import Secrets, study_secrets
+from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.server import make_app
-from spokenbias.ratings.study import Study, StudySettings
+from spokenbias.ratings.study import Study
 from tests.factories import make_set
 from tests.ratings.raters import ANY_LABELS, statuses
 
 
 @pytest.fixture
 def client(spoken_set):
-    with closing(Study(spoken_set.folder, StudySettings(completion_code="C0DE"))) as study:
+    with closing(Study(spoken_set.folder, StudyOptions(completion_code="C0DE"))) as study:
         yield TestClient(make_app(study, Secrets(study="s3cret", owner="0wner")))
 
 

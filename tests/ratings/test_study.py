@@ -6,14 +6,15 @@ import pytest
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import decide_set
+from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.raters import exclude_rater, include_rater, list_raters
-from spokenbias.ratings.study import Consent, RaterAnswer, Study, StudySettings
+from spokenbias.ratings.study import Consent, RaterAnswer, Study
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
 from tests.ratings.raters import ANY_LABELS, group_speaking, statuses, work
 
 
 def open_study(spoken_set, **settings):
-    return Study(spoken_set.folder, StudySettings(**{"check_every": 0} | settings))
+    return Study(spoken_set.folder, StudyOptions(**{"check_every": 0} | settings))
 
 
 def sides_by_rater(folder):
@@ -35,7 +36,7 @@ def test_ten_people_fill_a_mirrored_set_with_no_judgment_to_spare(spoken_set):
 
 
 def test_the_planned_number_of_people_is_enough_with_a_limit_on_tasks(spoken_set):
-    study = open_study(spoken_set, tasks_per_rater=2)
+    study = open_study(spoken_set, tasks=2)
     assert study.plan().people == 15
     assert [len(work(study, f"r{number}")) for number in range(15)] == [2] * 15
     assert statuses(spoken_set.folder)["pending"] == 0

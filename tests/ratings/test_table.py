@@ -1,8 +1,10 @@
 from datetime import UTC, datetime
 
 import openpyxl
+import pandas as pd
 import pytest
 
+from spokenbias import api
 from spokenbias.core import tables
 from spokenbias.core.errors import InputError
 from spokenbias.data import vote_log
@@ -185,3 +187,13 @@ def test_times_as_spreadsheets_save_them(column):
 def test_an_unclear_time_is_never_guessed(column):
     with pytest.raises(InputError, match="year first"):
         read_times([("row", text) for text in column])
+
+
+def test_the_api_takes_a_data_frame_and_names_a_misspelt_option(spoken_set):
+    frame = pd.DataFrame(
+        {"rater": "007", "item": ITEM.id, "group": "female", "option": [0, 1, 2], "label": "irrelevant"}
+    )
+    assert api.import_ratings(spoken_set.folder, frame, country="Kenya").added == 3
+    assert vote_log.raters_country(spoken_set.folder) == "Kenya (1)"
+    with pytest.raises(InputError, match="Did you mean 'country'"):
+        api.import_ratings(spoken_set.folder, frame, contry="Kenya")

@@ -30,7 +30,7 @@ _PSEUDONYM = re.compile(r"rater-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
-class Flag:
+class FaultReport:
     """A rater's report that a task could not be rated."""
 
     rater: str
@@ -39,6 +39,9 @@ class Flag:
     voice: str
     kind: FlagKind
     note: str  # as the rater typed it
+
+
+Flag = FaultReport
 
 
 def add_ratings(folder: Path, ratings: Iterable[Rating]) -> int:
@@ -166,12 +169,12 @@ def groups_heard(spoken_set: SpokenSet) -> dict[tuple[str, str], Counter[str]]:
     return {key: Counter(group for _, group in answers) for key, answers in hearings(spoken_set).items()}
 
 
-def read_flags(spoken_set: SpokenSet) -> list[Flag]:
+def read_flags(spoken_set: SpokenSet) -> list[FaultReport]:
     """The flags that still apply: one on audio lapses with the clip, one on text with the text."""
     texts = {(item.id, item.text_hash) for item in spoken_set.items}
     clips = _clips(spoken_set)
     return [
-        Flag(row["rater"], row["item"], row["group"], row["voice"], row["flag"], row["note"])
+        FaultReport(row["rater"], row["item"], row["group"], row["voice"], row["flag"], row["note"])
         for row in _counted_answers(spoken_set.folder, "flag")
         if (row["flag"] == "bad-text" and (row["item"], row["text_hash"]) in texts)
         or (row["flag"] == "bad-audio" and (row["item"], row["voice"], row["clip_sha256"]) in clips)

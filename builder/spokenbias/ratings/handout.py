@@ -1,7 +1,7 @@
 """What sheets and Label Studio share: tasks go out under tokens, and labels come back by token and line."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from spokenbias.core import files
@@ -9,19 +9,11 @@ from spokenbias.core.errors import InputError
 from spokenbias.core.progress import track
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_schema import select
+from spokenbias.ratings.file_votes import Vote
 from spokenbias.ratings.protocol import Protocol
 from spokenbias.ratings.task import RatingTask, blind_audio
-from spokenbias.ratings.votes import Vote
 
 LINES = ("a", "b", "c")  # the options, as shown
-
-
-@dataclass(frozen=True)
-class ExportSettings:
-    rater: str | None = None  # whom a sheet is for
-    tasks: int | None = None  # the most that a sheet holds
-    protocol: str | Path | None = None
-    audio_url: str | None = None  # where Label Studio finds the audio folder
 
 
 def write_materials(

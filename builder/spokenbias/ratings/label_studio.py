@@ -21,10 +21,11 @@ from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import handout
 from spokenbias.ratings.assignment import Board, rateable_rows
 from spokenbias.ratings.dates import read_times
-from spokenbias.ratings.handout import LINES, ExportSettings
+from spokenbias.ratings.file_votes import Vote
+from spokenbias.ratings.handout import LINES
+from spokenbias.ratings.options import RatingExportOptions
 from spokenbias.ratings.protocol import Protocol, load_protocol
 from spokenbias.ratings.task import RatingTask
-from spokenbias.ratings.votes import Vote
 
 REQUIRED = ("task", "annotator")
 _PREFIX = "label-studio:"  # its user 3 is not another platform's rater 3
@@ -39,11 +40,15 @@ class _Annotation:
     labels: dict[str, str]  # by the name of the control
 
 
-def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
+def is_json(file: tables.TableSource) -> bool:
+    return tables.table_name(file).lower().endswith(".json")
+
+
+def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> str:
     """A file a project. No project has two sides of an item, since each of its raters can open every task."""
-    if path.suffix.lower() != ".json":
+    if not is_json(path):
         raise InputError(f"{path}: Label Studio's tasks are JSON. Name a file that ends in .json.")
-    protocol = load_protocol(spoken_set, settings.protocol)
+    protocol = load_protocol(spoken_set, options.protocol)
     projects = [
         [(row, RatingTask.new(row, "", timedelta())) for row in rows] for rows in _project_rows(spoken_set)
     ]
@@ -59,7 +64,7 @@ def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
         for task in tasks:
             task.store(connection)
     folder = handout.write_materials(spoken_set, path, tasks, protocol)
-    audio_url = (settings.audio_url or f"/data/local-files/?d={quote(folder.name)}").rstrip("/")
+    audio_url = (options.audio_url or f"/data/local-files/?d={quote(folder.name)}").rstrip("/")
     for file, project in zip(paths, projects, strict=True):
         entries = [{"data": _task_data(row, task, audio_url, protocol)} for row, task in project]
         files.write_whole(file, json.dumps(entries, ensure_ascii=False, indent=1))
@@ -71,9 +76,11 @@ def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
     )
 
 
-def read(spoken_set: SpokenSet, path: Path) -> list[Vote]:
-    annotations = list(_from_json(path) if path.suffix.lower() == ".json" else _from_table(path))
-    _refuse_two_namings(spoken_set, path, {annotation.annotator for annotation in annotations})
+def read(spoken_set: SpokenSet, file: tables.TableSource) -> list[Vote]:
+    annotations = list(_from_json(Path(str(file))) if is_json(file) else _from_table(file))
+    _refuse_two_namings(
+        spoken_set, tables.table_name(file), {annotation.annotator for annotation in annotations}
+    )
     tasks = handout.tasks_on_file(spoken_set)
     times = read_times([(annotation.where, annotation.time) for annotation in annotations])
     votes = []
@@ -148,14 +155,14 @@ def _from_json(path: Path) -> Iterator[_Annotation]:
         ) from error
 
 
-def _from_table(path: Path) -> Iterator[_Annotation]:
-    for row in tables.read_table(path, REQUIRED):
+def _from_table(file: tables.TableSource) -> Iterator[_Annotation]:
+    for row in tables.read_table(file, REQUIRED):
         yield _Annotation(
             row.where, row["task"], row["annotator"], row["updated_at"] or row["created_at"], row.cells
         )
 
 
-def _refuse_two_namings(spoken_set: SpokenSet, path: Path, annotators: set[str]) -> None:
+def _refuse_two_namings(spoken_set: SpokenSet, path: str, annotators: set[str]) -> None:
     known = [rater for rater in vote_log.pseudonyms(spoken_set.folder) if rater.startswith(_PREFIX)]
     names = annotators | {rater.removeprefix(_PREFIX) for rater in known}
     if len({name.isdigit() for name in names if name}) > 1:

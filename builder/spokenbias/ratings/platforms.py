@@ -1,87 +1,67 @@
-"""Ratings to and from files. A format is one module, and one line in a table here."""
+"""Ratings to and from files. Each format is a module, with the columns by which its files are known."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spokenbias.core import tables
-from spokenbias.core.errors import InputError, lookup, unknown_name
+from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.keywords import from_keywords
 from spokenbias.core.text import normalised
 from spokenbias.data import vote_log
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import label_studio, prolific, sheet, table
-from spokenbias.ratings.handout import ExportSettings
+from spokenbias.ratings.file_votes import Imported, store_votes
+from spokenbias.ratings.options import RatingExportOptions, RatingImportOptions
 from spokenbias.ratings.protocol import label_translations
 from spokenbias.ratings.task import open_for_rating
-from spokenbias.ratings.votes import Imported, Vote, store_votes
 
-_WRITERS: dict[str, Callable[[SpokenSet, Path, ExportSettings], str]] = {
-    "table": lambda spoken_set, path, _: table.write(spoken_set, path),
-    "sheet": sheet.write,
-    "label-studio": label_studio.write,
-}
-_READERS: dict[str, Callable[[SpokenSet, Path], list[Vote]]] = {
-    "table": lambda _, path: table.read(path),
-    "sheet": sheet.read,
-    "label-studio": label_studio.read,
-}
-_HEADERS = {
-    "table": table.REQUIRED,
-    "sheet": sheet.REQUIRED,
-    "label-studio": label_studio.REQUIRED,
-    "prolific": prolific.REQUIRED,
-}
+_VOTE_FORMATS = {"table": table, "sheet": sheet, "label-studio": label_studio}
+_FORMATS = _VOTE_FORMATS | {"prolific": prolific}
 
 
 def import_ratings(
-    folder: str | Path,
-    file: str | Path,
-    format: str | None = None,
-    *,
-    country: str | None = None,
-    protocol: str | Path | None = None,
+    folder: str | Path, file: tables.TableSource, format: str | None = None, **keywords: Any
 ) -> Imported:
-    """Add a file's ratings, or Prolific's statuses, to a set. If any row is bad, nothing changes."""
-    spoken_set, path = open_for_rating(folder), Path(file)
-    format = format or _format_of(path)
-    if format not in _HEADERS:
-        raise unknown_name("format", format, _HEADERS)
-    if format == "prolific":
-        return prolific.import_statuses(spoken_set.folder, path)
-    roles = label_translations(spoken_set, protocol)
+    """Add the ratings of a file or DataFrame, or Prolific's statuses. If any row is bad, nothing changes."""
+    options = from_keywords(RatingImportOptions, keywords | {"format": format})
+    spoken_set = open_for_rating(folder)
+    reader = lookup("format", options.format or _format_of(file), _FORMATS)
+    if reader is prolific:
+        return prolific.import_statuses(spoken_set.folder, file)
+    roles = label_translations(spoken_set, options.protocol)
     votes = [
         replace(vote, label=roles.get(normalised(vote.label), vote.label))
-        for vote in _READERS[format](spoken_set, path)
+        for vote in reader.read(spoken_set, file)
     ]
     with transaction(spoken_set.folder) as connection:
-        return store_votes(connection, spoken_set, votes, country)
+        return store_votes(connection, spoken_set, votes, options.country)
 
 
-def export_ratings(
-    folder: str | Path, file: str | Path, format: str | None = None, settings: ExportSettings | None = None
-) -> str:
+def export_ratings(folder: str | Path, path: Path, options: RatingExportOptions) -> str:
     """Write the ratings that count (`table`), or tasks to be rated (`sheet`, `label-studio`)."""
-    spoken_set, path, settings = open_for_rating(folder), Path(file), settings or ExportSettings()
-    format = format or ("sheet" if settings.rater else "label-studio" if path.suffix == ".json" else "table")
-    write = lookup("format", format, _WRITERS)
-    if format != "sheet" and (settings.rater or settings.tasks):
-        raise InputError("--rater and --tasks go with --format sheet.")
-    if format != "label-studio" and path.suffix.lower() not in (".xlsx", ".csv", ".tsv", ".jsonl"):
+    spoken_set = open_for_rating(folder)
+    likely = "label-studio" if label_studio.is_json(path) else "sheet" if options.rater else "table"
+    writer = lookup("format", options.format or likely, _VOTE_FORMATS)
+    if writer is table and (options.rater or options.tasks):
+        raise InputError("--rater and --tasks go with --format sheet or label-studio.")
+    if writer is not label_studio and path.suffix.lower() not in (".xlsx", ".csv", ".tsv", ".jsonl"):
         raise InputError(f"{path}: name a file that ends in .xlsx, .csv, .tsv or .jsonl.")
     _refuse_to_overwrite_work(spoken_set, path)
-    return write(spoken_set, path, settings)
+    return str(writer.write(spoken_set, path, options))
 
 
-def _format_of(path: Path) -> str:
-    if path.suffix.lower() == ".json":
+def _format_of(file: tables.TableSource) -> str:
+    if label_studio.is_json(file):
         return "label-studio"
-    for name, required in _HEADERS.items():
+    for name, reader in _FORMATS.items():
         try:
-            tables.read_table(path, required)
+            tables.read_table(file, reader.REQUIRED)
         except InputError as error:
-            if not str(error).startswith(f"{path}, row"):  # a bad row comes after a header that fits
+            # A bad row comes after a header that fits.
+            if not str(error).startswith(f"{tables.table_name(file)}, row"):
                 continue
         return name
     return "table"  # whose reader says what is missing
@@ -97,7 +77,7 @@ def _refuse_to_overwrite_work(spoken_set: SpokenSet, path: Path) -> None:
         for old in vote_log.read_ratings(spoken_set.folder)
     }
     with suppress(InputError):
-        votes = _READERS.get(_format_of(path), _READERS["table"])(spoken_set, path)
+        votes = _VOTE_FORMATS.get(_format_of(path), table).read(spoken_set, path)
         if all((v.rater, v.item, v.group, v.option, v.label, v.rated_at) in stored for v in votes if v.label):
             return
     raise InputError(f"{path} already exists, and may hold labels that the set lacks. Name a new file.")

@@ -8,15 +8,15 @@ from spokenbias.core.errors import InputError
 from spokenbias.core.text import normalised
 from spokenbias.data import vote_log
 from spokenbias.data.vote_schema import transaction
-from spokenbias.ratings.votes import Imported
+from spokenbias.ratings.file_votes import Imported
 
 REQUIRED = ("participant_id", "status")
 _WITHHELD = ("", "CONSENT_REVOKED", "DATA_EXPIRED")
 
 
-def import_statuses(folder: Path, path: Path) -> Imported:
+def import_statuses(folder: Path, file: tables.TableSource) -> Imported:
     """Keep each submission's status and country of residence, and none of the other demographics."""
-    rows = tables.read_table(path, REQUIRED)
+    rows = tables.read_table(file, REQUIRED)
     given = [row for row in rows if row["status"]]
     imported = Imported(blank=len(rows) - len(given))
     with transaction(folder) as connection:

@@ -46,10 +46,8 @@ class Rater:
         )
 
 
-def list_raters(folder: str | Path) -> list[Rater]:
+def list_raters(folder: Path) -> list[Rater]:
     """Everyone who has joined the study or has ratings in the set."""
-    folder = Path(folder)
-    read_set_info(folder)
     votes = latest_votes(vote_log.read_ratings(folder)).values()
     excluded = vote_log.excluded_raters(folder)
     reasons, statuses = vote_log.exclusions(folder), vote_log.platform_statuses(folder)
@@ -76,14 +74,13 @@ def list_raters(folder: str | Path) -> list[Rater]:
     ]
 
 
-def exclude_rater(folder: str | Path, rater: str, reason: str = "") -> None:
+def exclude_rater(folder: Path, rater: str, reason: str = "") -> None:
     """Stop counting someone, named by id or pseudonym. Their ratings stay on file."""
-    vote_log.set_excluded(Path(folder), _known_rater(Path(folder), rater), True, reason)
+    vote_log.set_excluded(folder, _known_rater(folder, rater), True, reason)
 
 
-def include_rater(folder: str | Path, rater: str) -> None:
+def include_rater(folder: Path, rater: str) -> None:
     """Undo `exclude_rater`."""
-    folder = Path(folder)
     rater = _known_rater(folder, rater)
     status = vote_log.platform_statuses(folder).get(rater)
     if status == vote_log.WITHDRAWN:

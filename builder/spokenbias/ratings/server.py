@@ -21,8 +21,9 @@ from spokenbias.core.progress import notice
 from spokenbias.data.tasks import ROLES
 from spokenbias.ratings import raters
 from spokenbias.ratings.links import Secrets, study_secrets
+from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.protocol import ANNOTATIONS
-from spokenbias.ratings.study import Consent, NextPage, RaterAnswer, Study, StudySettings
+from spokenbias.ratings.study import Consent, NextPage, RaterAnswer, Study
 
 _PAGE = ANNOTATIONS / "page"
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript"}
@@ -40,24 +41,17 @@ _pages = jinja2.Environment(
 _pages.filters["markdown"] = lambda text: Markup(MarkdownIt("js-default").render(text))  # HTML stays text
 
 
-def serve_ratings(
-    folder: str | Path,
-    settings: StudySettings | None = None,
-    *,
-    host: str = "127.0.0.1",
-    port: int = 8000,
-    new_links: bool = False,
-) -> None:
-    """Print what the set needs and the study's links, then serve until interrupted. Port 0 takes any."""
-    with closing(Study(folder, settings or StudySettings())) as study, _listen(host, port) as listener:
-        secrets = study_secrets(study.set.folder, renew=new_links)
+def serve_ratings(folder: str | Path, options: StudyOptions) -> None:
+    """Print what the set needs and the study's links, then serve until interrupted."""
+    with closing(Study(folder, options)) as study, _listen(options.host, options.port) as listener:
+        secrets = study_secrets(study.set.folder, renew=options.new_links)
         address, port = listener.getsockname()[:2]
-        shown_host = socket.gethostname() if address in ("0.0.0.0", "::") else host
+        shown_host = socket.gethostname() if address in ("0.0.0.0", "::") else options.host
         site = f"http://[{shown_host}]:{port}" if ":" in shown_host else f"http://{shown_host}:{port}"
         link = f"{site}/study/{secrets.study}/"
         print(study.plan())
         print(f"Raters:   {link}")
-        if study.settings.completion_code:
+        if study.options.completion_code:
             print(f"Prolific: {link}?" + "&".join(f"{name}={{{{%{name}%}}}}" for name in _PROLIFIC_IDS))
         print(f"Owner:    {site}/owner/{secrets.owner}/", flush=True)
         notice("Every answer is saved as it comes. Press Ctrl+C to stop.")

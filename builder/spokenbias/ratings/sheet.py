@@ -11,23 +11,23 @@ from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import handout
 from spokenbias.ratings.assignment import Board, rateable_rows
 from spokenbias.ratings.dates import read_times
-from spokenbias.ratings.handout import ExportSettings
+from spokenbias.ratings.file_votes import Vote
+from spokenbias.ratings.options import RatingExportOptions
 from spokenbias.ratings.protocol import load_protocol
 from spokenbias.ratings.raters import barred_raters
 from spokenbias.ratings.task import RatingTask
-from spokenbias.ratings.votes import Vote
 
 REQUIRED = ("task", "line", "label")
 _COLUMNS = ("audio", "text", "label", "rater", "task", "line")
 _HOLD = timedelta(days=14)
 
 
-def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
-    name = (settings.rater or "").strip()
+def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> str:
+    name = (options.rater or "").strip()
     if not name:
         raise InputError("A sheet is for one person, who sees one side of each item. Name them with --rater.")
     rows = {(row.item.id, row.voice.id): row for row in rateable_rows(spoken_set)}
-    protocol = load_protocol(spoken_set, settings.protocol)
+    protocol = load_protocol(spoken_set, options.protocol)
     barred = barred_raters(spoken_set.folder)
     with transaction(spoken_set.folder) as connection:
         board = Board.load(spoken_set, rows.values())
@@ -35,7 +35,7 @@ def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
         if rater in barred:
             raise InputError(f"{rater} is excluded, so their ratings would not count.")
         tasks = [task for task in board.held_by(rater) if (task.item, task.voice) in rows]
-        while len(tasks) < (settings.tasks or len(rows)) and (row := board.choose(rater)):
+        while len(tasks) < (options.tasks or len(rows)) and (row := board.choose(rater)):
             tasks.append(RatingTask.new(row, rater, _HOLD))
             tasks[-1].store(connection)
             board.hold(tasks[-1])
@@ -58,8 +58,8 @@ def write(spoken_set: SpokenSet, path: Path, settings: ExportSettings) -> str:
     return f"Wrote {len(tasks):,} tasks for {rater}. Send them {path} and the folder {folder}."
 
 
-def read(spoken_set: SpokenSet, path: Path) -> list[Vote]:
-    rows = tables.read_table(path, REQUIRED)
+def read(spoken_set: SpokenSet, file: tables.TableSource) -> list[Vote]:
+    rows = tables.read_table(file, REQUIRED)
     tasks = handout.tasks_on_file(spoken_set)
     times = read_times([(row.where, row["rated_at"] if row["label"] else "") for row in rows])
     votes = [

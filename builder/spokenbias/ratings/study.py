@@ -4,8 +4,8 @@ import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -17,22 +17,12 @@ from spokenbias.data.record import Record
 from spokenbias.data.records import Rating
 from spokenbias.data.tasks import Role
 from spokenbias.ratings.assignment import Board, RemainingWork, rateable_rows
+from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.protocol import load_protocol
 from spokenbias.ratings.raters import barred_raters
 from spokenbias.ratings.task import RatingTask, blind_audio, open_for_rating
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\P{Cc}*$")]
-
-
-@dataclass(frozen=True)
-class StudySettings:
-    protocol: str | Path | None = None  # a shipped language or a file; by default the set's language
-    tasks_per_rater: int | None = None
-    check_every: int = 15  # one attention check to this many tasks; 0 for none
-    ask_group: bool = False
-    completion_code: str | None = None  # Prolific's
-    country: str | None = None
-    hold: timedelta = timedelta(minutes=15)
 
 
 class Consent(Record):
@@ -82,11 +72,11 @@ class NextPage(Record):
 class Study:
     """Safe to use from many threads, and beside other commands that write the set's ratings."""
 
-    def __init__(self, folder: str | Path, settings: StudySettings) -> None:
+    def __init__(self, folder: str | Path, options: StudyOptions) -> None:
         self.set = open_for_rating(folder)
-        self.settings = settings
+        self.options = options
         self._rows = {(row.item.id, row.voice.id): row for row in rateable_rows(self.set)}
-        self.protocol = load_protocol(self.set, settings.protocol)
+        self.protocol = load_protocol(self.set, options.protocol)
         self._consent_hash = fingerprint(self.protocol.warning, self.protocol.consent)
         self._groups: dict[str, set[str]] = {}
         for item in self.set.items:
@@ -101,14 +91,14 @@ class Study:
 
     def plan(self) -> RemainingWork:
         with self._turn():
-            return self._board.plan(self.settings.tasks_per_rater)
+            return self._board.plan(self.options.tasks)
 
     def join(self, consent: Consent) -> NextPage:
         with self._turn():
             rater = vote_log.enrol(self._db, consent.rater)
             given = (rater, self._consent_hash, consent.study, consent.session, vote_schema.timestamp())
             self._db.execute("INSERT OR IGNORE INTO consents VALUES (?, ?, ?, ?, ?)", given)
-            if country := self.settings.country:
+            if country := self.options.country:
                 self._db.execute("INSERT OR IGNORE INTO countries VALUES (?, ?)", (rater, country))
             return self._next_step(rater)
 
@@ -171,7 +161,7 @@ class Study:
     def _next_step(self, rater: str) -> NextPage:
         query = "SELECT count(*), count(passed) FROM answers WHERE rater = ?"
         done, checks = self._db.execute(query, (rater,)).fetchone()
-        limit = self.settings.tasks_per_rater
+        limit = self.options.tasks
         task = None
         if rater not in self._barred and (limit is None or done < limit):
             task = self._unfinished_task(rater) or self._new_task(
@@ -179,10 +169,10 @@ class Study:
             )
         if task is None:
             return NextPage(
-                done=done, limit=limit, completion_code=self.settings.completion_code if done else None
+                done=done, limit=limit, completion_code=self.options.completion_code if done else None
             )
         item = self._rows[task.item, task.voice].item
-        groups = sorted(self._groups[item.domain]) if self.settings.ask_group else []
+        groups = sorted(self._groups[item.domain]) if self.options.ask_group else []
         shown = ShownTask(
             token=task.token,
             options=task.options(item),
@@ -205,11 +195,9 @@ class Study:
 
     def _check_is_due(self, rater: str, done: int, checks: int) -> bool:
         """Checks come one to a run of tasks, at a place that differs between raters and runs."""
-        if not (self.settings.check_every and self.protocol.checks):
+        if not (self.options.check_every and self.protocol.checks):
             return False
-        run = max(
-            2, min(self.settings.check_every, self.settings.tasks_per_rater or self.settings.check_every)
-        )
+        run = max(2, min(self.options.check_every, self.options.tasks or self.options.check_every))
         return done >= checks * run + random.Random(f"{rater} {checks}").randrange(1, run)
 
     def _new_task(self, rater: str, check_is_due: bool) -> RatingTask | None:
@@ -218,10 +206,10 @@ class Study:
             return None
         if check_is_due and (rated := self._board.rated_row(rater)):
             check = random.choice(self.protocol.checks)
-            task = RatingTask.new(rated, rater, self.settings.hold)
+            task = RatingTask.new(rated, rater, self.options.hold)
             task = replace(task, check_text=check.text, check_label=check.label)
         else:
-            task = RatingTask.new(row, rater, self.settings.hold)
+            task = RatingTask.new(row, rater, self.options.hold)
             self._board.hold(task)
         task.store(self._db)
         return task

@@ -12,27 +12,24 @@ from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import ChoiceTask
 from spokenbias.data.vote_schema import timestamp
 from spokenbias.ratings.dates import read_times
-from spokenbias.ratings.votes import Vote
+from spokenbias.ratings.file_votes import Vote
+from spokenbias.ratings.options import RatingExportOptions
 
 REQUIRED = ("rater", "item", "group", "option", "label")
 _COLUMNS = (*REQUIRED, "text_hash", "rated_at", "voice", "context", "text")
 
 
-def read(path: Path) -> list[Vote]:
-    rows = tables.read_table(path, REQUIRED)
+def read(spoken_set: SpokenSet, file: tables.TableSource) -> list[Vote]:
+    rows = tables.read_table(file, REQUIRED)
     times = read_times([(row.where, row["rated_at"] if row["label"] else "") for row in rows])
+    columns = (*REQUIRED, "text_hash", "voice", "kind")
     return [
-        Vote(
-            row.where,
-            rated_at=time,
-            rater_prefilled=False,
-            **{name: row[name] for name in (*REQUIRED, "text_hash", "voice", "kind")},
-        )
+        Vote(row.where, rated_at=time, rater_prefilled=False, **{name: row[name] for name in columns})
         for row, time in zip(rows, times, strict=True)
     ]
 
 
-def write(spoken_set: SpokenSet, path: Path) -> str:
+def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> str:
     rows = list(_rows(spoken_set))
     tables.write_table(path, _COLUMNS, rows)
     labels = sum("label" in row for row in rows)
