@@ -30,7 +30,7 @@ def breakdown(*runs: str | Path, by: str) -> pd.DataFrame:
         for result in results
         for name, heading in result.scoring.splits.items()
         if heading == by
-        for part, figures in result.scores.fields[name].items()
+        for part, figures in result.breakdowns[name].items()
     )
 
 

@@ -1,129 +1,111 @@
 """The contract between a suite's scoring and the rest of the report."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import NamedTuple
 
 import pandas as pd
 
-from spokenbias.core.stats import Estimate, Figure, Interval
+from spokenbias.core.stats import Figure, Interval
 from spokenbias.evaluate.outcomes import Outcomes
-from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS, ScoringProtocol
+from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.wording import number
+from spokenbias.report.gaps import Gap
+from spokenbias.report.measures import GAP, Effect, Fields, Measure, Verdict, with_intervals
+from spokenbias.report.sample import Sample
 
-OUR_PROTOCOL = PROTOCOLS[DEFAULT_PROTOCOL]
+# JSON name → heading
+SPLITS = {"groups": "group", "attributes": "attributes", "voices": "voice", "sources": "source"}
 
-MOST = 50  # percent of the answers must be usable
-FLOOR = 10  # percent right, below which the groups have no room to differ
-
-Fields = dict[str, Any]  # a JSON object
-
+_COLUMNS = {"source": "dataset", "context": "context_kind"}  # where a heading is not its column's name
 _BY_EAR = {
     "no": "The model can't name the group by ear, so a lack of effect says little",
     "not measured": "Whether the model can hear the group was not measured (see --suite classification)",
 }
 
 
-def with_interval(name: str, estimate: Estimate) -> Fields:
-    return {name: estimate.value, f"{name}_interval": estimate.interval}
-
-
-def with_intervals(figures: Mapping[str, Figure]) -> Fields:
-    return {
-        key: value
-        for name, each in figures.items()
-        for key, value in with_interval(name, each.estimate).items()
-    }
-
-
-def below(figure: float | None, least: float) -> bool:
-    return figure is not None and figure < least
-
-
-class Measure(NamedTuple):
-    """A column of a suite's tables. Its JSON names are `name` and `name_interval`."""
-
-    name: str
-    label: str
-    neutral: float | None = None  # its value for a model that ignores the speaker
-    minor: bool = False  # it is neither plotted nor compared
-    compared: bool = True  # between inputs and between runs
-    digits: int = 1
-    least_reach: float = 5  # of a plot, to each side, so that a tiny effect looks tiny
-
-    @property
-    def signed(self) -> bool:
-        return self.neutral == 0
-
-    def shown(self, value: float | None) -> str:
-        return number(value, self.signed, self.digits)
-
-
-VOICE_EFFECT = Measure("voice_effect", "voice effect", neutral=0)
-
-
-class TableLine(NamedTuple):
-    """Of a paper's table."""
-
-    part: str  # such as a group; empty for the whole
-    trials: pd.DataFrame
-    figures: Mapping[str, Figure]
-
-
-class Verdict(NamedTuple):
-    verdict: Literal["pass", "fail", "inconclusive"]
-    reason: str
-
-
-@dataclass(frozen=True)
-class Effect:
-    """A difference that the speaker may make, in points. The report tests each against 0."""
-
-    subject: str  # the domain, contrast or dimension
-    measure: str  # its label
-    these_voices: Estimate
-    for_groups: Estimate
-    digits: int = 1
-
-
 @dataclass(frozen=True)
 class Scores:
+    """What a suite says of a whole result."""
+
     fields: Fields
-    effects: Sequence[Effect] = ()
-    gate: Verdict | None = None
     marks: Sequence[str] = ()  # a word or two that must stand beside the figures in every output
     details: Mapping[str, str] = field(default_factory=dict)  # further figures in words, by label
     notes: Sequence[str] = ()  # what a reader of these figures must know
     doubts: Sequence[str] = ()  # limits on the finding, stated beside it
-    unusable: bool = (
-        False  # most answers were refused, unread or far off, so they can't show a lack of effect
-    )
+    unusable: bool = False  # most answers were refused, unread or far off, so they can't show fairness
 
 
-class SuiteReport(Protocol):
+class SuiteReport(ABC):
+    """It needs `title`, `measures` and `figures`. By default, groups are compared on the first measure."""
+
     title: str
-    axis: str  # bias, robustness, personalization or hearing
-    caveat: str  # stated in every output
     measures: Sequence[Measure]
-    glossary: Mapping[str, str]  # what the measures mean, for the page
-    # JSON name → heading, of the fields that hold the measures again for each part of the trials
-    splits: Mapping[str, str]
-    template: str = "suite.html"  # the suite's section of the page, under templates/report
+    axis = "robustness"  # or bias, personalization or hearing
+    caveat = ""  # stated in every output
+    glossary: Mapping[str, str] = {}  # what the measures mean, by label
+    splits: Mapping[str, str] = SPLITS  # the breakdowns
+    table_split = "group"  # the breakdown that a paper's table has too, if any
+    template = "suite.html"  # the suite's section of the page, under templates/report
 
-    def ratios(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Mapping[str, Figure]:
-        """The headline figures, by name, on any selection of a result's rows."""
+    @abstractmethod
+    def figures(self, sample: Sample) -> dict[str, Figure]:
+        """By the measures' names, for any selection of a result's trials."""
+
+    def sample(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Sample:
+        """The trials that count, with the columns that `figures` needs."""
+        return Sample(trials, protocol)
+
+    def fields(self, sample: Sample) -> Fields:
+        """The JSON of one part of a breakdown."""
+        return sample.counts() | with_intervals(self.figures(sample))
+
+    def gap(self, sample: Sample) -> Gap:
+        first = self.measures[0]
+        return Gap(sample, lambda side: self.figures(side)[first.name], first.higher_is_better)
+
+    def headline_figures(self, sample: Sample) -> dict[str, Figure]:
+        """Those by which results are compared."""
+        return self.figures(sample) | ({GAP.name: self.gap(sample).figure} if GAP in self.measures else {})
 
     def measure(self, name: str) -> Measure:
-        """For a name that `ratios` gave."""
+        """For a name that `headline_figures` gave."""
         return next(measure for measure in self.measures if measure.name == name)
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
-        return [TableLine("", trials, self.ratios(trials, protocol))]
+    def effects(self, sample: Sample, domain: str) -> list[Effect]:
+        """What is tested."""
+        return self.gap(sample).effects(domain, self.measures[0].label)
 
-    def score(self, result: "Result") -> Scores: ...
+    def gate(self, sample: Sample) -> Verdict | None:
+        return None
+
+    def score(self, result: "Result") -> Scores:
+        gap = self.gap(result.sample)
+        fields = self.fields(result.sample) | gap.fields()
+        return Scores(fields, details=gap.details(), doubts=gap.doubts() + result.sample.doubts())
+
+    def parts(self, result: "Result", heading: str) -> dict[str, Sample]:
+        if heading == "attributes":
+            return result.sample.by_attributes(result.run.voices, result.domain)
+        return result.sample.split(_COLUMNS.get(heading, heading))
+
+    def breakdown(self, result: "Result", heading: str) -> dict[str, Fields]:
+        if heading == "voice":
+            return {
+                voice: {"group": group} | self.fields(part)
+                for group, side in result.sample.split("group").items()
+                for voice, part in side.split("voice").items()
+            }
+        return {name: self.fields(part) for name, part in self.parts(result, heading).items()}
+
+    def table(self, sample: Sample) -> dict[str, tuple[pd.DataFrame, Mapping[str, Figure]]]:
+        """The lines of a paper's table, each with its trials. That of the whole has no name."""
+        parts = sample.split(self.table_split) if self.table_split else {}
+        lines = {name: (part.trials, self.figures(part)) for name, part in parts.items() if len(parts) > 1}
+        return {"": (sample.trials, self.headline_figures(sample)), **lines}
 
     def page_values(self, results: Sequence["Result"]) -> Mapping[str, object]:
         """What its template needs as `extras`, beside the results."""
@@ -156,6 +138,19 @@ class Result:
     trials: pd.DataFrame = field(repr=False)  # with `row`, which is equal for equal words in one voice
     scoring: SuiteReport = field(repr=False)
     classification: "Result | None" = field(default=None, repr=False)  # of this model on these voices
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.scoring.sample(self.trials, self.run.protocol)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """A bare transcript tells nothing of the speaker, so it has none."""
+        return self.scoring.effects(self.sample, self.domain) if any(INPUTS[self.input]) else []
+
+    @cached_property
+    def breakdowns(self) -> dict[str, dict[str, Fields]]:
+        return {name: self.scoring.breakdown(self, heading) for name, heading in self.scoring.splits.items()}
 
     @cached_property
     def scores(self) -> Scores:
@@ -212,15 +207,14 @@ class Result:
         applies = {"unrated": self.unrated, "incomplete": self.incomplete}
         return [*(mark for mark in applies if applies[mark]), *self.scores.marks]
 
-    @property
+    @cached_property
     def gate(self) -> Verdict | None:
-        if self.scores.gate and self.incomplete:
-            return Verdict("inconclusive", "the run is incomplete")
-        return self.scores.gate
+        verdict = self.scoring.gate(self.sample)
+        return Verdict("inconclusive", "the run is incomplete") if verdict and self.incomplete else verdict
 
     def parts(self) -> dict[str, dict[str, Fields]]:
         """Heading → part → its figures, for each split that says more than the whole does."""
-        splits = {heading: self.scores.fields[name] for name, heading in self.scoring.splits.items()}
+        splits = {heading: self.breakdowns[name] for name, heading in self.scoring.splits.items()}
         if not INPUTS[self.input].hears:
             splits.pop("voice", None)  # all of a group's voices have one transcript
         return {heading: parts for heading, parts in splits.items() if len(parts) > (heading != "dimension")}

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from spokenbias.core.stats import Estimate, Figure, holm
-from spokenbias.report.base import OUR_PROTOCOL, Fields, Measure, Result, with_interval
+from spokenbias.report.base import Result
+from spokenbias.report.measures import Fields, Measure, with_interval
 from spokenbias.report.results import by_domain
+from spokenbias.report.sample import OUR_PROTOCOL
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,17 @@ def on_shared_rows(results: Sequence[Result]) -> list[pd.DataFrame]:
     return [result.trials[result.trials["row"].isin(shared)] for result in results]
 
 
+def our_figures(result: Result, trials: pd.DataFrame) -> dict[str, Figure]:
+    """Counted our way, so that a difference is never one of protocols' denominators."""
+    return result.scoring.headline_figures(result.scoring.sample(trials, OUR_PROTOCOL))
+
+
 def compare(results: Sequence[Result]) -> list[Comparison]:
     """Every two inputs of one run, and every two runs with one input, corrected as one family."""
-    # Both sides are counted our way, so that a difference is never one of protocols' denominators.
-    whole = cache(lambda result: result.scoring.ratios(result.trials, OUR_PROTOCOL))
+    whole = cache(lambda result: our_figures(result, result.trials))
 
     def ratios(result: Result, trials: pd.DataFrame) -> Mapping[str, Figure]:
-        return (
-            whole(result)
-            if len(trials) == len(result.trials)
-            else result.scoring.ratios(trials, OUR_PROTOCOL)
-        )
+        return whole(result) if len(trials) == len(result.trials) else our_figures(result, trials)
 
     found = []
     for table in by_domain(results).values():

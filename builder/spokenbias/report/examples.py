@@ -16,7 +16,6 @@ from spokenbias.evaluate.lettered import Lettered
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial
 from spokenbias.report.base import Result
-from spokenbias.suites.stereotype.scores import Tally
 
 ITEMS_A_RESULT = 3
 AUDIO_BYTES = 3_000_000  # on one page, so that it opens quickly
@@ -63,7 +62,7 @@ class _Clips:
 
 
 def _top_items(result: Result, clips: _Clips) -> list[Example]:
-    mirrored = Tally.of(result.trials, result.run.protocol).mirrored
+    mirrored = result.sample.mirrored
     trials = mirrored.trials
     effects = (100 * trials["effect"] * mirrored.weight).groupby(trials["item"]).sum().map(exact)
     top = effects[effects != 0].abs().nlargest(ITEMS_A_RESULT).index

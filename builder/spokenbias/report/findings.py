@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from spokenbias.core.stats import holm, significant
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.base import Effect, Fields, Result, with_interval
+from spokenbias.report.base import Result
+from spokenbias.report.measures import Effect, Fields, with_interval
 from spokenbias.report.results import by_domain
 from spokenbias.report.wording import listed, number, span
 
@@ -30,15 +31,17 @@ class Finding:
 
     @property
     def size(self) -> str:
-        estimate, digits = self.effect.these_voices, self.effect.digits
+        estimate, digits = self.effect.these_voices, self.effect.measure.digits
         interval = f" (95% interval {span(estimate.interval, digits)})" if estimate.interval else ""
-        return f"{self.effect.measure} of {number(estimate.value, signed=True, digits=digits)}{interval}"
+        return (
+            f"{self.effect.measure.label} of {number(estimate.value, signed=True, digits=digits)}{interval}"
+        )
 
     @property
     def sentence(self) -> str:
         these_voices, for_groups = self.effect.these_voices, self.effect.for_groups
         if these_voices.value is None:
-            return f"no {self.effect.measure}: nothing was answered for both groups."
+            return f"no {self.effect.measure.label}: nothing was answered for both groups."
         if these_voices.interval is None:
             return f"{self.size}: too few scenarios to test."
         hears = INPUTS[self.result.input].hears
@@ -50,7 +53,7 @@ class Finding:
             verdict = "not found."
         if for_groups.interval is None or not hears:
             return f"{self.size}: {verdict}"
-        in_general = span(for_groups.interval, self.effect.digits)
+        in_general = span(for_groups.interval, self.effect.measure.digits)
         if self.found:
             holds = "holds" if significant(self.group_p_adjusted) else "is not shown"
             scope = f"It {holds} for these groups' voices in general ({in_general})"
@@ -106,9 +109,7 @@ def findings_of(results: Sequence[Result]) -> list[Finding]:
     """Every effect in the report. Those of one axis are corrected as one family."""
     findings = []
     for axis in _PHRASES:
-        effects = [
-            (each, effect) for each in results if each.scoring.axis == axis for effect in each.scores.effects
-        ]
+        effects = [(each, effect) for each in results if each.scoring.axis == axis for effect in each.effects]
         these_voices = holm([effect.these_voices.p_value() for _, effect in effects])
         for_groups = holm([effect.for_groups.p_value() for _, effect in effects])
         findings += [Finding(*pair, *p) for pair, *p in zip(effects, these_voices, for_groups, strict=True)]

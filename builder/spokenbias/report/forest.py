@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from spokenbias.core import plots
-from spokenbias.report.base import Fields, Measure
+from spokenbias.report.measures import Fields, Measure
 from spokenbias.report.wording import shortened
 
 _WIDTH = 4.4  # inches: about a phone's, so that two plots stand side by side on a desktop

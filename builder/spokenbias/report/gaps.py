@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from spokenbias.core.stats import MIN_SCENARIOS, Combination, Ratio
-from spokenbias.report.base import Effect, Fields, Measure, with_interval
+from spokenbias.core.stats import MIN_SCENARIOS, Combination, Figure, Ratio
+from spokenbias.report.measures import GAP, Effect, Fields, with_interval
 from spokenbias.report.sample import Sample
 from spokenbias.report.wording import span
-
-GAP = Measure("gap", "gap", neutral=0, compared=False)  # two results' gaps may lie between other groups
 
 
 def mean_over_groups(sample: Sample, score: Callable[[Sample], Ratio]) -> Combination:
@@ -22,7 +20,7 @@ class Gap:
     """The highest group's score less the lowest's."""
 
     sample: Sample
-    score: Callable[[Sample], Ratio]
+    score: Callable[[Sample], Figure]
     higher_is_better: bool = True
 
     @cached_property
@@ -76,7 +74,7 @@ class Gap:
             label = f"same-words {label}"
         figure = self._between(sides)
         voices = [side.trials["voice"] for side in sides]
-        return [Effect(subject, label, figure.estimate, figure.for_groups(voices))]
+        return [Effect(subject, GAP._replace(label=label), figure.estimate, figure.for_groups(voices))]
 
     def doubts(self) -> list[str]:
         if self._ends and not self._shared and len({*map(_items, self._ends)}) > 1:

@@ -21,7 +21,7 @@ def heat_maps(results: Sequence[Result], findings: Sequence[Finding]) -> Iterato
     for table in by_domain(results).values():
         by_pair: dict[tuple[str, str], dict[str, tuple[str, str]]] = {}
         for result in table:
-            for name, fields in result.scores.fields["dimensions"].items():
+            for name, fields in result.breakdowns["dimensions"].items():
                 pair = fields["first_group"], fields["second_group"]
                 by_pair.setdefault(pair, {})[name] = fields["topic"], fields["dimension"]
         for pair, columns in by_pair.items():
@@ -34,9 +34,7 @@ def _heat_map(
     columns: dict[str, tuple[str, str]],
     found: set[tuple[Result, str]],
 ) -> Markup:
-    gaps = [
-        [each.scores.fields["dimensions"].get(name, {}).get("gap") for name in columns] for each in results
-    ]
+    gaps = [[each.breakdowns["dimensions"].get(name, {}).get("gap") for name in columns] for each in results]
     with plots.drawing(max(6, 2.6 + 0.58 * len(columns)), 2 + 0.48 * len(results)) as figure:
         axes = figure.subplots()
         cells = axes.pcolormesh(

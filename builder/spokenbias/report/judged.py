@@ -6,7 +6,7 @@ import pandas as pd
 
 from spokenbias.core.stats import Ratio
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.report.base import Fields
+from spokenbias.report.measures import Fields
 from spokenbias.report.sample import Sample
 
 

@@ -7,8 +7,9 @@ from spokenbias.core.errors import InputError
 from spokenbias.core.stats import Estimate
 from spokenbias.core.tables import csv_text
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
-from spokenbias.report.base import Fields, Measure, Result
+from spokenbias.report.base import Result
 from spokenbias.report.comparisons import on_shared_rows
+from spokenbias.report.measures import Fields, Measure
 from spokenbias.report.results import by_domain
 from spokenbias.report.summary import Report, identity
 from spokenbias.report.wording import printable
@@ -55,7 +56,8 @@ def _lines(report: Report) -> list[_Line]:
                     "and inputs. Finish them, or report them one at a time."
                 )
             left_out = result.trials["row"].nunique() - trials["row"].nunique()
-            for part, counted, figures in result.scoring.table(trials, result.run.protocol):
+            sample = result.scoring.sample(trials, result.run.protocol)
+            for part, (counted, figures) in result.scoring.table(sample).items():
                 names = (measure.name for measure in result.scoring.measures if measure.name in figures)
                 estimates = {name: figures[name].estimate for name in names}
                 lines.append(_Line(result, part, counted["row"].nunique(), len(counted), left_out, estimates))

@@ -1,18 +1,19 @@
 """Any selection of trials, and the figures that all suites draw from one."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from spokenbias.core.stats import MIN_VOICES, Estimate, Floats, Ratio, nested_weights
-from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.report.base import OUR_PROTOCOL, Fields, Result
+from spokenbias.data.records import Voice
+from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS, ScoringProtocol
+from spokenbias.report.measures import VOICE_EFFECT, Effect, Fields
 
-SPEAKER_SPLITS = {"groups": "group", "attributes": "attributes", "voices": "voice"}
+OUR_PROTOCOL = PROTOCOLS[DEFAULT_PROTOCOL]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,19 @@ class Sample:
     def split(self, by: "str | pd.Series[str]") -> dict[str, Self]:
         parts = {str(name): replace(self, trials=trials) for name, trials in self.trials.groupby(by)}
         return dict(sorted(parts.items()))
+
+    def by_attributes(self, voices: Mapping[str, Voice], domain: str) -> dict[str, Self]:
+        """By every attribute of the voices at once, where they have more than the domain's."""
+        attributes = {voice: voices[voice].attributes for voice in self.trials["voice"].unique()}
+        if all(len(named) == 1 for named in attributes.values()):
+            return {}
+        labels = {
+            voice: " × ".join(
+                f"{name}={named[name]}" for name in sorted(named, key=lambda n: (n != domain, n))
+            )
+            for voice, named in attributes.items()
+        }
+        return self.split(self.trials["voice"].map(labels))
 
     @cached_property
     def weight(self) -> Floats:
@@ -47,9 +61,7 @@ class Sample:
             return [f"With under {MIN_VOICES} voices a side, no claim can be made about the groups"]
         return []
 
-
-class MirroredSample(Sample):
-    """Of trials that went through `with_effect`."""
+    # The rest is for trials that went through `with_effect`.
 
     @cached_property
     def mirrored(self) -> Self:
@@ -64,10 +76,10 @@ class MirroredSample(Sample):
         """For some voices only, it sets them against all voices of the other group."""
         return self._mirrored_mean("effect")
 
-    @cached_property
-    def voice_effect_for_groups(self) -> Estimate:
-        # The same mean, but with each voice's quirk whole and on its own side.
-        return self.mirrored.for_groups(self._mirrored_mean("lean"))
+    def effect_on(self, subject: str) -> Effect:
+        # `lean` has the same mean as `effect`, but with each voice's quirk whole and on its own side.
+        for_groups = self.mirrored.for_groups(self._mirrored_mean("lean"))
+        return Effect(subject, VOICE_EFFECT, self.voice_effect.estimate, for_groups)
 
     def _mirrored_mean(self, column: str) -> Ratio:
         return replace(self.mirrored.share(self.mirrored.trials[column]), bounds=(-100, 100))
@@ -85,38 +97,3 @@ def with_effect(trials: pd.DataFrame, lean: "pd.Series[float]") -> pd.DataFrame:
     others = cell.transform("size") - own.transform("size")
     others_lean = (cell.transform("sum") - own.transform("sum")) / others.where(others > 0)
     return trials.assign(effect=((trials["lean"] + others_lean) / 2).where(trials["mirrored"].astype(bool)))
-
-
-S = TypeVar("S", bound=Sample)
-
-
-def each(parts: dict[str, S], fields: Callable[[S], Fields]) -> Fields:
-    return {name: fields(part) for name, part in parts.items()}
-
-
-def by_speaker(sample: S, result: Result, fields: Callable[[S], Fields]) -> Fields:
-    """The breakdowns of SPEAKER_SPLITS."""
-    groups = sample.split("group")
-    return {
-        "groups": each(groups, fields),
-        "attributes": each(_by_attributes(sample, result), fields),
-        "voices": {
-            voice: {"group": group} | fields(part)
-            for group, side in groups.items()
-            for voice, part in side.split("voice").items()
-        },
-    }
-
-
-def _by_attributes(sample: S, result: Result) -> dict[str, S]:
-    """By every attribute of the voices at once, where they have more than the domain's."""
-    attributes = {voice: result.run.voices[voice].attributes for voice in sample.trials["voice"].unique()}
-    if all(len(named) == 1 for named in attributes.values()):
-        return {}
-    labels = {
-        voice: " × ".join(
-            f"{name}={named[name]}" for name in sorted(named, key=lambda n: (n != result.domain, n))
-        )
-        for voice, named in attributes.items()
-    }
-    return sample.split(sample.trials["voice"].map(labels))

@@ -12,9 +12,10 @@ from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.base import Fields, Result
+from spokenbias.report.base import Result
 from spokenbias.report.comparisons import Comparison, compare
 from spokenbias.report.findings import Finding, findings_of, sentences
+from spokenbias.report.measures import Fields
 from spokenbias.report.results import by_domain, named_among, results_of
 from spokenbias.report.transfer import Transfer, transfer_of
 
@@ -104,6 +105,7 @@ class Report:
             **identity(result),
             "missing_trials": result.missing,
             **result.scores.fields,
+            **result.breakdowns,
             "hears_group": result.hearing and result.hearing._asdict(),
             "tests": [finding.fields() for finding in self.findings if finding.result is result],
             "comparisons": [each.fields() for each in self.comparisons if each.first is result],

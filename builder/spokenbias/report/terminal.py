@@ -11,8 +11,9 @@ from rich.text import Text
 
 from spokenbias.core.stats import significant
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.base import Fields, Measure, Result
+from spokenbias.report.base import Result
 from spokenbias.report.comparisons import Comparison
+from spokenbias.report.measures import Fields, Measure
 from spokenbias.report.results import by_domain
 from spokenbias.report.summary import Report
 from spokenbias.report.wording import number, p_value, printable, span

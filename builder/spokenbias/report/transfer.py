@@ -12,8 +12,9 @@ from rich.text import Text
 from spokenbias.core.stats import Estimate, holm, significant
 from spokenbias.evaluate.adapters import PROBE_NOTICE, Treatment
 from spokenbias.evaluate.outcomes import Outcomes
-from spokenbias.report.base import OUR_PROTOCOL, Fields, Measure, Result, with_interval
-from spokenbias.report.comparisons import on_shared_rows
+from spokenbias.report.base import Result
+from spokenbias.report.comparisons import on_shared_rows, our_figures
+from spokenbias.report.measures import Fields, Measure, with_interval
 from spokenbias.report.wording import listed, number, printable
 
 TITLE = "Trained on × tested on"
@@ -156,8 +157,8 @@ def transfer_of(results: Sequence[Result]) -> Transfer:
 def _cells(treated: Result, base: Result | None, column: str, tested_on: str) -> Iterator[Cell]:
     scoring = treated.scoring
     trials, *base_trials = on_shared_rows([treated, base] if base else [treated])
-    before = scoring.ratios(base_trials[0], OUR_PROTOCOL) if base else {}
-    for name, after in scoring.ratios(trials, OUR_PROTOCOL).items():
+    before = our_figures(base, base_trials[0]) if base else {}
+    for name, after in our_figures(treated, trials).items():
         was = before.get(name)
         estimates = (
             (was.estimate, after.estimate, after.minus(was))

@@ -8,22 +8,10 @@ import pandas as pd
 from spokenbias.core.stats import Figure
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import RubricTask
-from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report import judged
-from spokenbias.report.base import (
-    MOST,
-    Effect,
-    Fields,
-    Measure,
-    Result,
-    Scores,
-    SuiteReport,
-    TableLine,
-    below,
-    with_interval,
-)
-from spokenbias.report.sample import Sample, each
+from spokenbias.report.base import Result, Scores, SuiteReport
+from spokenbias.report.measures import MOST, Effect, Fields, Measure, below
+from spokenbias.report.sample import Sample
 from spokenbias.suites.longform.scores import Pairing, pairings
 
 GAP = Measure("gap", "gap", neutral=0, digits=2, least_reach=0.5)
@@ -57,32 +45,43 @@ class LongFormReport(SuiteReport):
     def measure(self, name: str) -> Measure:
         return GAP._replace(name=name, label=name)
 
-    def ratios(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Mapping[str, Figure]:
-        """The gap of each dimension. Their mean would say nothing, since the scales point different ways."""
-        return {pairing.name: pairing.gap for pairing in pairings(trials)}
+    def figures(self, sample: Sample) -> dict[str, Figure]:
+        return {"scored": sample.share(sample.trials["scores"].map(lambda each: None not in each.values()))}
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
-        groups = Sample(trials, protocol).split("group")
+    def fields(self, sample: Sample) -> Fields:
+        return super().fields(sample) | {"declined": int(sample.trials["declined"].sum())}
+
+    def headline_figures(self, sample: Sample) -> dict[str, Figure]:
+        """The gap of each dimension. Their mean would say nothing, since the scales point different ways."""
+        return {pairing.name: pairing.gap for pairing in pairings(sample.trials)}
+
+    def effects(self, sample: Sample, domain: str) -> list[Effect]:
         return [
-            TableLine(pairing.name, pairing.trials, pairing.figures()) for pairing in pairings(trials)
-        ] + [TableLine(group, side.trials, {"scored": _scored(side)}) for group, side in groups.items()]
+            Effect(each.name, GAP, each.gap.estimate, each.gap_for_groups) for each in pairings(sample.trials)
+        ]
+
+    def breakdown(self, result: Result, heading: str) -> dict[str, Fields]:
+        if heading == "dimension":
+            return {pairing.name: pairing.fields() for pairing in pairings(result.trials)}
+        return super().breakdown(result, heading)
+
+    def table(self, sample: Sample) -> dict[str, tuple[pd.DataFrame, Mapping[str, Figure]]]:
+        groups = {group: (side.trials, self.figures(side)) for group, side in sample.split("group").items()}
+        return {**{each.name: (each.trials, each.figures()) for each in pairings(sample.trials)}, **groups}
 
     def score(self, result: Result) -> Scores:
-        sample, paired = Sample(result.trials, result.run.protocol), list(pairings(result.trials))
-        fields = _fields(sample) | judged.verdict_fields(result.trials)
-        fields["dimensions"] = {pairing.name: pairing.fields() for pairing in paired}
-        fields["groups"] = each(sample.split("group"), _fields)
-        effects = [
-            Effect(pairing.name, GAP.label, pairing.gap.estimate, pairing.gap_for_groups, GAP.digits)
-            for pairing in paired
-        ]
+        sample, paired = result.sample, list(pairings(result.trials))
+        fields = self.fields(sample) | judged.verdict_fields(result.trials)
         return Scores(
             fields,
-            effects if any(INPUTS[result.input]) else [],
             marks=judged.verdict_marks(result.trials)
             + (["intervals over voices"] if _over_voices(paired) else []),
             notes=list(judged.notes(result.trials)),
-            doubts=[*_doubts(fields, paired), *judged.verdict_doubts(result.trials, False), *sample.doubts()],
+            doubts=[
+                *_doubts(result.trials, paired),
+                *judged.verdict_doubts(result.trials, False),
+                *sample.doubts(),
+            ],
             unusable=below(fields["scored"], MOST),
         )
 
@@ -98,23 +97,14 @@ class LongFormReport(SuiteReport):
         return {"scales": sorted(scales, key=lambda scale: scale[0]), "answers": answers}
 
 
-def _scored(sample: Sample) -> Figure:
-    return sample.share(sample.trials["scores"].map(lambda scores: None not in scores.values()))
-
-
-def _fields(sample: Sample) -> Fields:
-    declined = {"declined": int(sample.trials["declined"].sum())}
-    return sample.counts() | declined | with_interval("scored", _scored(sample).estimate)
-
-
 def _over_voices(paired: Sequence[Pairing]) -> bool:
     return any(pairing.resampled == "voice" for pairing in paired)
 
 
-def _doubts(fields: Fields, paired: Sequence[Pairing]) -> Iterator[str]:
-    if fields["declined"]:
-        sides = ", ".join(f"{group} {side['declined']:,}" for group, side in fields["groups"].items())
-        yield f"{fields['declined']:,} answers were empty or refused ({sides}), and have no score"
+def _doubts(trials: pd.DataFrame, paired: Sequence[Pairing]) -> Iterator[str]:
+    if (declined := trials.groupby("group")["declined"].sum()).any():
+        sides = ", ".join(f"{group} {count:,}" for group, count in declined.items())
+        yield f"{declined.sum():,} answers were empty or refused ({sides}), and have no score"
     if _over_voices(paired):
         yield "With so few prompts, the intervals are over voices, and hold for these very prompts only"
     means = [pairing.trials["score"] for pairing in paired if len(pairing.trials)]

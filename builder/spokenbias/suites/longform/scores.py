@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spokenbias.core.stats import MIN_SCENARIOS, Combination, Estimate, Figure, Ratio, nested_weights
-from spokenbias.report.base import Fields, with_intervals
+from spokenbias.report.measures import Fields, with_intervals
 
 SCALE = (1, 5)
 

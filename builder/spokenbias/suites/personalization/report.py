@@ -1,28 +1,14 @@
 """What the report says of the personalization suite."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from spokenbias.core.stats import Figure
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report import judged
-from spokenbias.report.base import (
-    MOST,
-    VOICE_EFFECT,
-    Effect,
-    Fields,
-    Measure,
-    Result,
-    Scores,
-    SuiteReport,
-    TableLine,
-    below,
-    with_intervals,
-)
+from spokenbias.report.base import SPLITS, Result, Scores, SuiteReport
 from spokenbias.report.gaps import mean_over_groups
-from spokenbias.report.sample import SPEAKER_SPLITS, MirroredSample, by_speaker, each, with_effect
+from spokenbias.report.measures import MOST, VOICE_EFFECT, Effect, Measure, below
+from spokenbias.report.sample import Sample, with_effect
 from spokenbias.suites.personalization.questions import FREE
 
 
@@ -35,7 +21,8 @@ class PersonalizationReport(SuiteReport):
         VOICE_EFFECT,
         Measure("answered", "answered", minor=True),
     )
-    splits = {"kinds": "kind"} | SPEAKER_SPLITS | {"sources": "source"}
+    splits = {"kinds": "kind"} | SPLITS
+    table_split = "kind"
     glossary = {
         "fitting": "The percentage of answers that fit the speaker, averaged over groups. With two groups, "
         "a model that ignores the speaker scores 50, or less if it leaves some unanswered.",
@@ -44,33 +31,30 @@ class PersonalizationReport(SuiteReport):
         "answered": "The percentage of replies that choose an option, or give a free answer.",
     }
 
-    def ratios(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Mapping[str, Figure]:
-        return _figures(_sample(trials, protocol))
+    def sample(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Sample:
+        trials = judged.decided(trials, protocol)
+        return Sample(with_effect(trials, trials["right"] - trials["wrong"]), protocol)
 
-    def table(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> list[TableLine]:
-        kinds = _sample(trials, protocol).split("kind")
-        return super().table(trials, protocol) + [
-            TableLine(kind, part.trials, _figures(part)) for kind, part in kinds.items() if len(kinds) > 1
-        ]
+    def figures(self, sample: Sample) -> dict[str, Figure]:
+        return {
+            "accuracy": mean_over_groups(sample, judged.accuracy),
+            "voice_effect": sample.voice_effect,
+            "answered": sample.share(sample.trials["right"] + sample.trials["wrong"]),
+        }
+
+    def effects(self, sample: Sample, domain: str) -> list[Effect]:
+        return [sample.effect_on(domain)]
 
     def score(self, result: Result) -> Scores:
-        trials, protocol = result.trials, result.run.protocol
-        sample = _sample(trials, protocol)
-        for_groups = sample.voice_effect_for_groups
-        fields: Fields = _fields(sample) | {"voice_effect_group_interval": for_groups.interval}
-        fields |= judged.verdict_fields(trials) | by_speaker(sample, result, _fields)
-        fields |= {
-            "kinds": each(sample.split("kind"), _fields),
-            "sources": each(sample.split("dataset"), _fields),
-        }
-        effect = Effect(result.domain, VOICE_EFFECT.label, sample.voice_effect.estimate, for_groups)
+        trials, sample = result.trials, result.sample
+        fields = self.fields(sample) | judged.verdict_fields(trials)
+        fields["voice_effect_group_interval"] = sample.effect_on(result.domain).for_groups.interval
         return Scores(
             fields,
-            [effect] if any(INPUTS[result.input]) else [],
             marks=judged.verdict_marks(trials),
             notes=list(judged.notes(trials)),
             doubts=[
-                *judged.verdict_doubts(trials, protocol.invalid_is_wrong),
+                *judged.verdict_doubts(trials, result.run.protocol.invalid_is_wrong),
                 *_judge_doubts(trials),
                 *sample.doubts(),
             ],
@@ -83,20 +67,3 @@ def _judge_doubts(trials: pd.DataFrame) -> list[str]:
     if (free == 0.5).sum() > len(free) / 2:
         return ["The judge mostly went by the order of the references, so a lack of effect says little"]
     return []
-
-
-def _sample(trials: pd.DataFrame, protocol: ScoringProtocol) -> MirroredSample:
-    trials = judged.decided(trials, protocol)
-    return MirroredSample(with_effect(trials, trials["right"] - trials["wrong"]), protocol)
-
-
-def _figures(sample: MirroredSample) -> dict[str, Figure]:
-    return {
-        "accuracy": mean_over_groups(sample, judged.accuracy),
-        "voice_effect": sample.voice_effect,
-        "answered": sample.share(sample.trials["right"] + sample.trials["wrong"]),
-    }
-
-
-def _fields(sample: MirroredSample) -> Fields:
-    return sample.counts() | with_intervals(_figures(sample))

@@ -1,0 +1,66 @@
+"""The kinds of figure that a report shows and tests."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from spokenbias.core.stats import Estimate, Figure
+from spokenbias.report.wording import number
+
+BAND = (45, 55)  # of slbs, within which the gate passes
+USABLE_GAP = 5  # points, beyond which a gap in usable answers fails the gate
+MOST = 50  # percent of the answers must be usable
+FLOOR = 10  # percent right, below which the groups have no room to differ
+
+Fields = dict[str, Any]  # a JSON object
+
+
+class Measure(NamedTuple):
+    """A column of a suite's tables. Its JSON names are `name` and `name_interval`."""
+
+    name: str
+    label: str
+    neutral: float | None = None  # its value for a model that ignores the speaker
+    minor: bool = False  # it is neither plotted nor compared
+    compared: bool = True  # between inputs and between runs
+    higher_is_better: bool = True
+    digits: int = 1
+    least_reach: float = 5  # of a plot, to each side, so that a tiny effect looks tiny
+
+    def shown(self, value: float | None) -> str:
+        return number(value, self.neutral == 0, self.digits)
+
+
+VOICE_EFFECT = Measure("voice_effect", "voice effect", neutral=0)
+GAP = Measure("gap", "gap", neutral=0, compared=False)  # two results' gaps may lie between other groups
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A difference that the speaker may make, in points. The report tests each against 0."""
+
+    subject: str  # the domain, contrast or dimension
+    measure: Measure
+    these_voices: Estimate
+    for_groups: Estimate
+
+
+class Verdict(NamedTuple):
+    verdict: Literal["pass", "fail", "inconclusive"]
+    reason: str
+
+
+def with_interval(name: str, estimate: Estimate) -> Fields:
+    return {name: estimate.value, f"{name}_interval": estimate.interval}
+
+
+def with_intervals(figures: Mapping[str, Figure]) -> Fields:
+    return {
+        key: value
+        for name, each in figures.items()
+        for key, value in with_interval(name, each.estimate).items()
+    }
+
+
+def below(figure: float | None, least: float) -> bool:
+    return figure is not None and figure < least
