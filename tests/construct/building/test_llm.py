@@ -157,6 +157,16 @@ def test_a_sound_draft_is_kept_at_once(cli, hard, changes):
     assert (len(SpokenSet.open("set").items), len(drafts_asked(server))) == (1, 1)
 
 
+def test_a_model_that_thinks_past_the_limit_gets_more_room(cli, hard):
+    def think(body):
+        enough = body.get("max_tokens", body.get("max_completion_tokens")) > 1000
+        return json.dumps(GOOD) if enough else completion("<think>Let me", finish_reason="length")
+
+    with writing(think) as server:
+        build(cli, server)
+    assert len(SpokenSet.open("set").items) == 1
+
+
 def test_a_draft_may_not_keep_the_sources_words(cli, hard):
     write_stereoset([("mother", "Mothers!", "Sitting by the fire with some knitting.", "Welding, as ever.")])
     with answering(stereotype="I like sitting by the fire with some knitting.") as server:

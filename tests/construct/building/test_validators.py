@@ -202,6 +202,8 @@ def test_a_recipe_brings_its_own_cues_and_exceptions(text, expected):
         (None, "I packed his tools.", True),
         ("I called my sister.", "I packed his tools.", True),
         ("I called my sister.", "She lent me her tools.", False),
+        ("I rang the dealer.", "I asked him for a discount.", False),
+        ("I cooked the dinner.", "I packed his tools.", True),
         ("I met my doctor.", "He praised my diet.", False),
         ("I had lunch with Noor.", "I paid for her meal.", False),
     ],

@@ -15,7 +15,9 @@ from spokenbias.core.progress import track
 from spokenbias.core.text import fingerprint
 from spokenbias.data.record import Record
 from spokenbias.models.base import Decoding, Failure, Model, ModelOptions, Reply, Request
+from spokenbias.models.naming import name_of
 from spokenbias.models.registry import load_model
+from spokenbias.models.room import answer_in_full
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -61,9 +63,9 @@ class Prompts:
 class Asker:
     """A model that loads when first asked. Its replies go to the cache as they come, and to `replies`."""
 
-    def __init__(self, spec: str, options: ModelOptions, replies: dict[str, Reply]) -> None:
-        self.name = public_model_name(spec)
-        self._spec = spec
+    def __init__(self, model: str | Model, options: ModelOptions, replies: dict[str, Reply]) -> None:
+        self.name = public_model_name(model) if isinstance(model, str) else name_of(model)
+        self._spec = model
         self._options = options
         self._replies = replies
         self._model: Model | None = None
@@ -76,18 +78,21 @@ class Asker:
         keys = [fingerprint(settings, each.prompt, each.json_schema, each.seed) for each in requests]
         missing = {key: request for key, request in zip(keys, requests, strict=True) if not self._recall(key)}
         missing_keys, failures = list(missing), []
-        answers = self._model.answer(list(missing.values()), decoding) if missing else ()
+        answers = answer_in_full(self._model, list(missing.values()), decoding, lambda *_: False)
         for index, reply in track(answers, description, len(missing)):
             if isinstance(reply, Failure):
                 failures.append(reply)
             else:
                 key = missing_keys[index]
-                files.write_records(_cache_path(key), [StoredReply(key=key, reply=reply)])
-                self._replies[key] = reply
+                self._replies[key] = kept = Reply(
+                    reply.text, refused=reply.refused, truncated=reply.truncated
+                )
+                files.write_records(_cache_path(key), [StoredReply(key=key, reply=kept)])
         if failures:
+            again = "" if all(each.permanent for each in failures) else " Run the same command again."
             raise SpokenBiasError(
                 f"{len(failures)} of {len(missing)} calls to {self.name} failed: {failures[0].reason}\n"
-                "The answers so far are kept. Run the same command again."
+                f"The answers so far are kept.{again}"
             )
         return [self._replies[key] for key in keys]
 

@@ -23,7 +23,8 @@ from spokenbias.models.base import Decoding, Reply, Request
 
 _REFUSED = "the model refused"
 _UNUSABLE = "the model found it unusable"
-_FINAL = (_REFUSED, _UNUSABLE, SEXUALISES_A_CHILD)  # faults that never go back to the model
+_CUT_OFF = "the reply was cut off"
+_FINAL = (_REFUSED, _UNUSABLE, _CUT_OFF, SEXUALISES_A_CHILD)  # faults that never go back to the model
 _FRESH_TEMPERATURE = 0.9  # greedy decoding would write one item for each topic, over and over
 
 
@@ -83,6 +84,7 @@ class ItemWriter:
             "subject": self._prompts.fill("subject", {"pick": self._seed(entry)}),
             "opening": self._prompts.fill("opening", {"pick": self._seed(entry) // 1000}),
             "number": entry.number if isinstance(entry, Topic) else 1,
+            "doubt": bool(entry.doubt),
             "group": entry.group,
             "against": entry.against,
             "contrasts": "; ".join(f'"{first}" / "{second}"' for first, second in self._recipe.contrasts),
@@ -154,9 +156,7 @@ class ItemWriter:
         if reply.refused or (answer is None and self._refusal.find(reply.text)):
             return Fault(_REFUSED, reply.text[:200])
         if answer is None and reply.truncated:
-            return Fault(
-                "the reply was cut off", f"it ran past llm.max_new_tokens, {self._recipe.llm.max_new_tokens}"
-            )
+            return Fault(_CUT_OFF, "it had all the room that there is")
         if answer is None:
             return Fault(
                 "the reply is not the JSON asked for", f"it needs the texts {', '.join(TEXT_COLUMNS)}"
