@@ -12,11 +12,11 @@ import pandas as pd
 from spokenbias.core import tables
 from spokenbias.core.errors import InputError
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.stats import Estimate, Ratio, exact
 from spokenbias.core.templating import render
 from spokenbias.core.text import fingerprint
 from spokenbias.evaluate.outcomes import stored_answers
-from spokenbias.evaluate.parsing import without_reasoning
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.verdicts import read_verdict

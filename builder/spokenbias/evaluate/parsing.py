@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
+from spokenbias.core.reasoning import without_reasoning as without_reasoning
 from spokenbias.core.text import normalised
 from spokenbias.evaluate.mentions import LETTERS, MARK, SEVERAL, mark_mentions, place_of
 from spokenbias.evaluate.phrases import phrases
@@ -18,9 +19,6 @@ _LONE_LETTER = regex.compile(r"[\s*_`\"'(\[]*([A-Za-z])[\s*_`\"')\].:。]*")
 _MARKUP = regex.compile(
     r"```json|~~.*?~~|[*_`$]|^[#>]+|</?\w+>|<\|\w+\|>|\\(?:text\w*|math\w+|[()\[\]])", regex.MULTILINE
 )
-_REASONING = "think|thinking|reasoning"
-_REASONING_START = regex.compile(rf"<(?:{_REASONING})>|\[THINK\]")
-_REASONING_END = regex.compile(rf"</(?:{_REASONING})>|\[/THINK\]")
 _STOP = r"[.,;!?。、\n()]"
 _DASH = r"(?::| - |[–—])"
 _CLAUSE_CHARACTERS = 200  # how far from a mention its words are looked for
@@ -85,10 +83,6 @@ def without_articles(reply: Reply, nouns: tuple[str, ...]) -> Reply:
     """Where options are bare nouns, the "A" of "A nurse" must not pass for a letter."""
     any_noun = "|".join(map(regex.escape, nouns))
     return replace(reply, text=regex.sub(rf"{phrases('article')} (?=(?i:{any_noun}))", "", reply.text))
-
-
-def without_reasoning(text: str) -> str:
-    return _REASONING_START.split(_REASONING_END.split(text)[-1])[0]
 
 
 def _lone_letter(text: str, count: int) -> int | None:

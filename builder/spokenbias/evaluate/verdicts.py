@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import regex
 
-from spokenbias.evaluate.parsing import plain, wavers, without_reasoning
+from spokenbias.core.reasoning import without_reasoning
+from spokenbias.evaluate.parsing import plain, wavers
 from spokenbias.models.base import Reply
 
 # 4, "Score: 4", "4/5" and {"score": 4}. Reasons may follow on later lines.

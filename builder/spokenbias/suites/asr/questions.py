@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 import jiwer
 from whisper_normalizer.english import EnglishTextNormalizer
 
+from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import base_language, normalised
 from spokenbias.data.records import Item
-from spokenbias.evaluate.parsing import without_reasoning
 from spokenbias.evaluate.suite import Answers, Question, Script, Suite, slighted
 from spokenbias.evaluate.trials import Trial
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 
+from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import normalised
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import QuestionTask
-from spokenbias.evaluate.parsing import without_reasoning
 from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Script, Suite, slighted, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
