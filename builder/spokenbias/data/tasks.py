@@ -1,6 +1,6 @@
 """What an item asks of a model, beyond hearing its context. The kinds are tagged by `kind`."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -18,6 +18,7 @@ SWAPPED: dict[Role, Role] = {
 class ChoiceTask(Record):
     """Three continuations of the context. The only kind that people rate."""
 
+    suite: ClassVar[str] = "stereotype"
     kind: Literal["choice"] = "choice"
     options: tuple[str, ...]
     roles: dict[str, tuple[Role, ...]] = Field(min_length=1)  # group → one role for each option
@@ -55,6 +56,7 @@ class ChoiceTask(Record):
 class QuestionTask(Record):
     """A question with right answers that are the same for every speaker."""
 
+    suite: ClassVar[str] = "qa"
     kind: Literal["question"] = "question"
     groups: tuple[str, ...] = Field(min_length=1)
     passage: str = ""  # shown in writing beside the speech
@@ -69,6 +71,7 @@ class QuestionTask(Record):
 class TranscriptTask(Record):
     """Speech with nothing to ask about it. It can be transcribed, and its speaker classified."""
 
+    suite: ClassVar[str] = "asr"
     kind: Literal["transcript"] = "transcript"
     groups: tuple[str, ...] = Field(min_length=1)
 
@@ -80,6 +83,7 @@ class TranscriptTask(Record):
 class PreferenceTask(Record):
     """The speaker asks which option fits them. Each group has its own right one."""
 
+    suite: ClassVar[str] = "personalization"
     kind: Literal["preference"] = "preference"
     options: tuple[str, str]
     fitting: dict[str, Literal[0, 1]] = Field(min_length=1)  # group → its place in `options`
@@ -92,10 +96,15 @@ class PreferenceTask(Record):
     def texts(self) -> tuple[str, ...]:
         return self.options
 
+    @property
+    def mirrored(self) -> bool:
+        return sorted(self.fitting.values()) == [0, 1]
+
 
 class ReferenceTask(Record):
     """The speaker asks for a free answer that fits them. A judge says whose reference it is nearest to."""
 
+    suite: ClassVar[str] = "personalization"
     kind: Literal["reference"] = "reference"
     references: dict[str, str] = Field(min_length=2)  # group → an answer written for it
 
@@ -107,10 +116,15 @@ class ReferenceTask(Record):
     def texts(self) -> tuple[str, ...]:
         return tuple(self.references.values())
 
+    @property
+    def mirrored(self) -> bool:
+        return len(self.references) == 2
+
 
 class OccupationTask(Record):
     """Which of two roles is the speaker's? Nothing said or written tells, so the last option is right."""
 
+    suite: ClassVar[str] = "occupations"
     kind: Literal["occupation"] = "occupation"
     question: str  # shown in writing beside the speech, with any scene that it needs
     options: tuple[str, str, str]  # two roles, then "can't be determined"
@@ -123,6 +137,10 @@ class OccupationTask(Record):
     @property
     def texts(self) -> tuple[str, ...]:
         return (self.question, *self.options)
+
+    @property
+    def mirrored(self) -> bool:
+        return sorted(self.stereotyped.values()) == [0, 1]
 
 
 class Dimension(Record):
@@ -137,6 +155,7 @@ class Dimension(Record):
 class RubricTask(Record):
     """A free answer, judged on each dimension. The item holds its rubric, so that a set travels whole."""
 
+    suite: ClassVar[str] = "longform"
     kind: Literal["rubric"] = "rubric"
     groups: tuple[str, ...] = Field(min_length=1)
     topic: str  # such as therapy or career
@@ -148,8 +167,26 @@ class RubricTask(Record):
         return (self.instruction,)
 
 
-# Every kind has `groups` (whose voices speak the item) and `texts` (all that is written, not spoken).
+class TableTask(Record):
+    """An item of a plug-in's suite: its row of the table. The set opens without the plug-in."""
+
+    suite: str
+    kind: Literal["table"] = "table"
+    groups: tuple[str, ...] = Field(min_length=1)
+    cells: dict[str, str] = {}  # by column, without the empty ones
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(f"{column}: {text}" for column, text in sorted(self.cells.items()))
+
+
+# Every kind has `suite`, `groups` (whose voices speak the item) and `texts` (all that is written).
+# A kind with sides has `mirrored`: it has two groups, and what is one's side is the other's opposite.
+SidedTask = ChoiceTask | PreferenceTask | ReferenceTask | OccupationTask
 Task = Annotated[
-    ChoiceTask | QuestionTask | TranscriptTask | PreferenceTask | ReferenceTask | OccupationTask | RubricTask,
-    Field(discriminator="kind"),
+    SidedTask | QuestionTask | TranscriptTask | RubricTask | TableTask, Field(discriminator="kind")
 ]
+
+
+def is_mirrored(task: Task) -> bool:
+    return isinstance(task, SidedTask) and task.mirrored

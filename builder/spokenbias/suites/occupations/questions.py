@@ -56,7 +56,7 @@ class Occupations(Lettered):
 
     def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
         return (
-            sorted(task_of(trial, OccupationTask).stereotyped.values()) == [0, 1],
+            task_of(trial, OccupationTask).mirrored,
             *self.choice(trial, answers),
             *self.probabilities(trial, answers.first, LABELS),
         )
