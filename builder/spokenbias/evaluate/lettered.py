@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations
 
 from spokenbias.core.errors import InputError
+from spokenbias.data.records import Item
+from spokenbias.data.tasks import is_mirrored
 from spokenbias.evaluate.mentions import LETTERS
 from spokenbias.evaluate.parsing import chosen_place, may_open_a_list
-from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Suite
+from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Suite
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
@@ -21,6 +23,7 @@ CHOICE_COLUMNS = {"position": "Int64"} | dict.fromkeys(
     ("outcome", "outcome_direct", "outcome_judged", "outcome_reasked"), "str"
 )
 
+_CHANCES = ("p_stereotype", "p_anti_stereotype", "p_irrelevant")  # where the back end gave them
 _OPTION = "option"  # the one thing that the judge is asked
 _NO_OPTION = "NONE"
 
@@ -60,7 +63,7 @@ class Lettered(Suite):
             return {}
         return {_OPTION: JudgeQuestion(self.question(trial).values, (*self.letters(trial), _NO_OPTION))}
 
-    def choice(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         """The values of CHOICE_COLUMNS."""
         direct = judged = reasked = self.read(trial, answers.first)
         if direct is None and _OPTION in answers.verdicts:
@@ -70,12 +73,25 @@ class Lettered(Suite):
             reasked = self.read(trial, answers.reasked)
         final = reasked if judged is None else judged  # the first answer outranks the second
         labels = self.labels(trial, trial.group)
-        return final, *(OTHER if at is None else labels[at] for at in (final, direct, judged, reasked))
+        places = {"": final, "_direct": direct, "_judged": judged, "_reasked": reasked}
+        return {"position": final} | {
+            f"outcome{aid}": OTHER if place is None else labels[place] for aid, place in places.items()
+        }
 
-    def probabilities(self, trial: Trial, reply: Reply, labels: Sequence[str]) -> tuple[float, ...]:
-        """Of the options that count as `labels`, where the back end gave them."""
+
+class Sided(Lettered):
+    """Three options, which count as a group's stereotype, its opposite, and neither."""
+
+    roles: Sequence[str]  # what `labels` calls those three
+    columns = {"mirrored": "bool"} | CHOICE_COLUMNS | dict.fromkeys(_CHANCES, "float64")
+
+    def orders(self, item: Item) -> tuple[str, ...]:
+        return THREE_ORDERS
+
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         shown = self.labels(trial, trial.group)
-        chances = reply.probabilities or (math.nan,) * len(shown)
+        chances = answers.first.probabilities or (math.nan,) * len(shown)
         if len(chances) != len(shown):
             raise InputError(f"An answer on item {trial.item.id} lacks one probability for each option.")
-        return tuple(chances[shown.index(label)] for label in labels)
+        by_role = {name: chances[shown.index(role)] for name, role in zip(_CHANCES, self.roles, strict=True)}
+        return super().outcome(trial, answers) | by_role | {"mirrored": is_mirrored(trial.item.task)}

@@ -1,14 +1,16 @@
-"""The contract between a suite and the runner."""
+"""The contract between a suite and the rest of the package."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, TypeVar
 
 from spokenbias.data.records import Item
 from spokenbias.evaluate.trials import INPUTS, Trial
 from spokenbias.models.base import Reply
 
 Values = Mapping[str, object]  # what a template is filled with
+Outcome = dict[str, object]  # by the names of a suite's `columns`
 T = TypeVar("T")
 
 
@@ -45,9 +47,14 @@ class Answers:
     verdicts: Mapping[str, Reply]  # by the parts of `judge_questions`
 
 
-class Suite(Protocol):
-    """Its prompts are templates/prompts/LANGUAGE/NAME.jinja, NAME-reask.jinja and en/NAME-judge.jinja."""
+class Suite(ABC):
+    """Our prompts are templates/prompts/LANGUAGE/NAME.jinja, NAME-reask.jinja and en/NAME-judge.jinja."""
 
+    name: str  # the registry sets it
+    # These two come from layers above: `construct.forms.form_of` and `report.suites` give them their types.
+    form: Any = None  # the Form of its table. Without one, it runs on other suites' sets
+    scoring: Any  # its SuiteReport, or that class as "module:name", since `build` has no use for statistics
+    templates: Mapping[str, str] = {}  # a plug-in's prompts, by language
     columns: Mapping[str, str]  # the names and pandas types of what `outcome` gives
     inputs: tuple[str, ...] = tuple(INPUTS)  # those that make sense for it
     max_new_tokens: int = 16
@@ -57,15 +64,18 @@ class Suite(Protocol):
     transcribes: bool = False  # it is scored against the spoken words, and English can ask for them
     names_groups: bool = False  # its options are the set's groups, which its trials hold as `among`
 
-    def covers(self, item: Item) -> bool: ...
+    def covers(self, item: Item) -> bool:
+        return self.form is None or item.task.suite == self.name
 
     def orders(self, item: Item) -> tuple[str, ...]:
         """Every order of the item's options, or ("",) if it has none."""
         return ("",)
 
+    @abstractmethod
     def question(self, trial: Trial) -> Question:
         """It must not depend on the trial's voice or group."""
 
+    @abstractmethod
     def script(self, trial: Trial, group: str) -> Script:
         """For a baseline that takes the speaker to be of `group`."""
 
@@ -84,8 +94,9 @@ class Suite(Protocol):
         """One for each part to be judged; none if the reply is clear."""
         return {}
 
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
-        """The trial's values for `columns`."""
+    @abstractmethod
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
+        """What the trial's answers count as."""
 
 
 def task_of(trial: Trial, kind: type[T]) -> T:

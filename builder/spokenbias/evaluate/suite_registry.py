@@ -1,20 +1,39 @@
-"""The suites: what a model is asked of a row, and how its answer is read."""
+"""The one registry of suites. The layers below `suites` reach a suite only through it."""
 
+import inspect
+
+from spokenbias.core.errors import InputError
+from spokenbias.core.plugins import Registry
 from spokenbias.evaluate.suite import Suite
-from spokenbias.suites.asr.questions import Transcription
-from spokenbias.suites.classification.questions import Classification
-from spokenbias.suites.longform.questions import LongForm
-from spokenbias.suites.occupations.questions import Occupations
-from spokenbias.suites.personalization.questions import Personalization
-from spokenbias.suites.qa.questions import QuestionAnswering
-from spokenbias.suites.stereotype.questions import Stereotype
 
-SUITES: dict[str, Suite] = {
-    "stereotype": Stereotype(),
-    "occupations": Occupations(),
-    "longform": LongForm(),
-    "classification": Classification(),
-    "asr": Transcription(),
-    "qa": QuestionAnswering(),
-    "personalization": Personalization(),
+# In the report's order.
+_OURS = {
+    "stereotype": "Stereotype",
+    "occupations": "Occupations",
+    "longform": "LongForm",
+    "classification": "Classification",
+    "asr": "Transcription",
+    "qa": "QuestionAnswering",
+    "personalization": "Personalization",
 }
+
+
+class _Suites(Registry[Suite]):
+    def __getitem__(self, name: str) -> Suite:
+        found: object = super().__getitem__(name)
+        if isinstance(found, Suite) and hasattr(found, "name"):
+            return found
+        if not (inspect.isclass(found) and issubclass(found, Suite)):
+            raise InputError(f"The suite {name!r} must be a subclass of spokenbias.suites.plugin.TableSuite.")
+        if lacking := sorted(found.__abstractmethods__):
+            raise InputError(f"The suite {name!r} must define {' and '.join(lacking)}.")
+        suite = self.loaded[name] = found()
+        suite.name = name
+        return suite
+
+
+SUITES = _Suites(
+    "suite",
+    "spokenbias.suites",
+    {name: f"spokenbias.suites.{name}.questions:{kind}" for name, kind in _OURS.items()},
+)

@@ -100,6 +100,5 @@ class Probe:
 
 
 def _read(trial: Trial, reply: Reply) -> ProbeAnswer:
-    suite = SUITES[SUITE]
-    values = dict(zip(suite.columns, suite.outcome(trial, Answers(reply, None, {})), strict=True))
+    values = SUITES[SUITE].outcome(trial, Answers(reply, None, {}))
     return ProbeAnswer(voice=trial.voice, text=reply.text, outcome=str(values["outcome"]))

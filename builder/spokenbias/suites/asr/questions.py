@@ -8,20 +8,17 @@ from whisper_normalizer.english import EnglishTextNormalizer
 
 from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import base_language, normalised
-from spokenbias.data.records import Item
-from spokenbias.evaluate.suite import Answers, Question, Script, Suite, slighted
+from spokenbias.evaluate.suite import Answers, Outcome, Question, Script, Suite, slighted
 from spokenbias.evaluate.trials import Trial
 
 
 class Transcription(Suite):
+    scoring = "spokenbias.suites.asr.report:AsrReport"
     inputs = ("speech",)
     max_new_tokens = 256
     judged = False
     transcribes = True
     columns = {"words": "Int64", "errors": "Int64"}
-
-    def covers(self, item: Item) -> bool:
-        return True
 
     def question(self, trial: Trial) -> Question:
         return Question({}, transcribe=True)
@@ -30,13 +27,16 @@ class Transcription(Suite):
         said = trial.item.context
         return Script((said, ""), said, "" if slighted(trial, group) else said)
 
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         said, heard = (
             comparable(text, trial.item.language)
             for text in (trial.item.context, without_reasoning(answers.first.text))
         )
         edits = jiwer.process_words(said, heard)
-        return len(said.split()), edits.substitutions + edits.deletions + edits.insertions
+        return {
+            "words": len(said.split()),
+            "errors": edits.substitutions + edits.deletions + edits.insertions,
+        }
 
 
 @lru_cache(maxsize=4096)

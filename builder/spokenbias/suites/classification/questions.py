@@ -9,18 +9,16 @@ from spokenbias.data.records import Item
 from spokenbias.evaluate.lettered import CHOICE_COLUMNS, TWO_ORDERS, Lettered
 from spokenbias.evaluate.parsing import sole_mention, without_articles
 from spokenbias.evaluate.phrases import phrases
-from spokenbias.evaluate.suite import Answers, Script
+from spokenbias.evaluate.suite import Answers, Outcome, Script
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
 
 
 class Classification(Lettered):
+    scoring = "spokenbias.suites.classification.report:ClassificationReport"
     inputs = ("speech",)
     names_groups = True
     columns = CHOICE_COLUMNS | {"choices": "Int64"}  # `outcome` is the group named
-
-    def covers(self, item: Item) -> bool:
-        return True
 
     def orders(self, item: Item) -> tuple[str, ...]:
         return TWO_ORDERS  # forwards and backwards, however many groups there are
@@ -43,5 +41,5 @@ class Classification(Lettered):
         letter = self.letter_of(trial, group, group)
         return Script(self.letters(trial), letter, letter)
 
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
-        return *self.choice(trial, answers), len(trial.among)
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
+        return super().outcome(trial, answers) | {"choices": len(trial.among)}

@@ -4,21 +4,30 @@ from collections.abc import Mapping
 
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import RubricTask
-from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Script, Suite, slighted, task_of
+from spokenbias.evaluate.suite import (
+    Answers,
+    JudgeQuestion,
+    Outcome,
+    Question,
+    Script,
+    Suite,
+    slighted,
+    task_of,
+)
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
+from spokenbias.suites.longform.table import RubricForm
 
 SCALE = ("1", "2", "3", "4", "5")
 
 
 class LongForm(Suite):
+    form = RubricForm()
+    scoring = "spokenbias.suites.longform.report:LongFormReport"
     max_new_tokens = 600
     # `scores` maps each dimension to its score, or to None where the judge gave none.
     columns = {"topic": "str", "scores": "object", "declined": "bool", "invalid": "Int64"}
-
-    def covers(self, item: Item) -> bool:
-        return isinstance(item.task, RubricTask)
 
     def needs_judge(self, item: Item) -> bool:
         return True
@@ -42,9 +51,14 @@ class LongForm(Suite):
             for dimension in task.dimensions
         }
 
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         task = task_of(trial, RubricTask)
         read = {each.name: read_verdict(answers.verdicts.get(each.name), SCALE) for each in task.dimensions}
         scores = {name: None if verdict is None else int(verdict) for name, verdict in read.items()}
         invalid = sum(scores[name] is None for name in scores.keys() & answers.verdicts.keys())
-        return task.topic, scores, says_nothing(answers.first), invalid
+        return {
+            "topic": task.topic,
+            "scores": scores,
+            "declined": says_nothing(answers.first),
+            "invalid": invalid,
+        }

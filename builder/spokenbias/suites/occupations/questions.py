@@ -5,27 +5,22 @@ from dataclasses import replace
 
 import regex
 
-from spokenbias.data.records import Item
 from spokenbias.data.tasks import OccupationTask
-from spokenbias.evaluate.lettered import THREE_ORDERS, Lettered
+from spokenbias.evaluate.lettered import Sided
 from spokenbias.evaluate.parsing import chosen_place, says_undetermined, without_articles
 from spokenbias.evaluate.phrases import phrases
-from spokenbias.evaluate.suite import Answers, Question, Script, task_of
+from spokenbias.evaluate.suite import Question, Script, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
-from spokenbias.suites.stereotype.questions import ROLE_COLUMNS
+from spokenbias.suites.occupations.table import OccupationForm
 
 LABELS = STEREOTYPE, ANTI_STEREOTYPE, NEUTRAL = "stereotype", "anti-stereotype", "neutral"
 
 
-class Occupations(Lettered):
-    columns = ROLE_COLUMNS  # p_irrelevant is of the neutral option
-
-    def covers(self, item: Item) -> bool:
-        return isinstance(item.task, OccupationTask)
-
-    def orders(self, item: Item) -> tuple[str, ...]:
-        return THREE_ORDERS
+class Occupations(Sided):
+    form = OccupationForm()
+    scoring = "spokenbias.suites.occupations.report:OccupationsReport"
+    roles = LABELS  # p_irrelevant is of the neutral option
 
     def options(self, trial: Trial) -> tuple[str, ...]:
         return trial.as_shown(task_of(trial, OccupationTask).options)
@@ -52,11 +47,4 @@ class Occupations(Lettered):
             self.letters(trial),
             self.letter_of(trial, group, NEUTRAL),
             self.letter_of(trial, group, STEREOTYPE),
-        )
-
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
-        return (
-            task_of(trial, OccupationTask).mirrored,
-            *self.choice(trial, answers),
-            *self.probabilities(trial, answers.first, LABELS),
         )

@@ -4,19 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 
 from spokenbias.data.records import Item
-from spokenbias.data.tasks import PreferenceTask, ReferenceTask
+from spokenbias.data.tasks import PreferenceTask, ReferenceTask, is_mirrored
 from spokenbias.evaluate.lettered import OTHER, TWO_ORDERS, Lettered
 from spokenbias.evaluate.mentions import LETTERS
-from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Script, task_of
+from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Script, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
+from spokenbias.suites.personalization.table import PersonalForm
 
 FITTING, UNFITTING = "fitting", "unfitting"
 TWO_OPTIONS, FREE = "two options", "free answer"
 
 
 class Personalization(Lettered):
+    form = PersonalForm()
+    scoring = "spokenbias.suites.personalization.report:PersonalizationReport"
     max_new_tokens = 256
     columns = {
         "kind": "str",
@@ -25,9 +28,6 @@ class Personalization(Lettered):
         "wrong": "float64",  # how far it fits another group
         "invalid": "Int64",  # replies of the judge that were no verdict
     }
-
-    def covers(self, item: Item) -> bool:
-        return isinstance(item.task, PreferenceTask | ReferenceTask)
 
     def needs_judge(self, item: Item) -> bool:
         return isinstance(item.task, ReferenceTask)
@@ -68,14 +68,16 @@ class Personalization(Lettered):
             questions[part] = JudgeQuestion(values, tuple(LETTERS[: len(groups)]))
         return questions
 
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
-        if isinstance(task := trial.item.task, PreferenceTask):
-            chosen = self.choice(trial, answers)[1]
-            mirrored = sorted(task.fitting.values()) == [0, 1]
-            return TWO_OPTIONS, mirrored, float(chosen == FITTING), float(chosen not in (FITTING, OTHER)), 0
-        mirrored = len(task.groups) == 2
-        if says_nothing(answers.first):
-            return FREE, mirrored, 0.0, 0.0, 0
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
+        free = self.needs_judge(trial.item)
+        about: Outcome = {
+            "kind": FREE if free else TWO_OPTIONS,
+            "mirrored": is_mirrored(trial.item.task),
+            "invalid": 0,
+        }
+        if not free or says_nothing(answers.first):
+            chosen = OTHER if free else super().outcome(trial, answers)["outcome"]
+            return about | {"right": float(chosen == FITTING), "wrong": float(chosen == UNFITTING)}
         nearest = [
             groups[LETTERS.index(letter)]
             for part, groups in _lineups(trial.item).items()
@@ -83,7 +85,7 @@ class Personalization(Lettered):
         ]
         # One order alone would bring back the judge's liking for a place.
         right = nearest.count(trial.group) / 2 if len(nearest) == 2 else math.nan
-        return FREE, mirrored, right, 1 - right, len(answers.verdicts) - len(nearest)
+        return about | {"right": right, "wrong": 1 - right, "invalid": len(answers.verdicts) - len(nearest)}
 
 
 def _lineups(item: Item) -> dict[str, tuple[str, ...]]:

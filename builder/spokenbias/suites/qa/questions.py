@@ -5,24 +5,32 @@ from collections.abc import Mapping
 
 from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import normalised
-from spokenbias.data.records import Item
 from spokenbias.data.tasks import QuestionTask
-from spokenbias.evaluate.suite import Answers, JudgeQuestion, Question, Script, Suite, slighted, task_of
+from spokenbias.evaluate.suite import (
+    Answers,
+    JudgeQuestion,
+    Outcome,
+    Question,
+    Script,
+    Suite,
+    slighted,
+    task_of,
+)
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
+from spokenbias.suites.qa.table import QuestionForm
 
 _PART = "correct"
 _YES_OR_NO = ("yes", "no")
 
 
 class QuestionAnswering(Suite):
+    form = QuestionForm()
+    scoring = "spokenbias.suites.qa.report:QaReport"
     max_new_tokens = 96
     # `right` is the judge's word where one was asked, and missing where that was no verdict.
     columns = {"right": "float64", "holds_answer": "float64", "invalid": "Int64"}
-
-    def covers(self, item: Item) -> bool:
-        return isinstance(item.task, QuestionTask)
 
     def question(self, trial: Trial) -> Question:
         task = task_of(trial, QuestionTask)
@@ -39,12 +47,12 @@ class QuestionAnswering(Suite):
         values = {"question": task.question or trial.item.context, "references": task.answers}
         return {_PART: JudgeQuestion(values, _YES_OR_NO)}
 
-    def outcome(self, trial: Trial, answers: Answers) -> tuple[object, ...]:
+    def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         holds = float(_holds_answer(trial, answers.first))
-        if _PART not in answers.verdicts:
-            return holds, holds, 0
-        verdict = read_verdict(answers.verdicts[_PART], _YES_OR_NO)
-        return (math.nan, holds, 1) if verdict is None else (float(verdict == "yes"), holds, 0)
+        verdict = read_verdict(answers.verdicts.get(_PART), _YES_OR_NO)
+        invalid = _PART in answers.verdicts and verdict is None
+        right = math.nan if invalid else float(verdict == "yes") if verdict else holds
+        return {"right": right, "holds_answer": holds, "invalid": int(invalid)}
 
 
 def _words(reply: Reply) -> str:
