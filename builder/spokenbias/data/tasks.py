@@ -57,6 +57,7 @@ class QuestionTask(Record):
     """A question with right answers that are the same for every speaker."""
 
     suite: ClassVar[str] = "qa"
+    mirrored: ClassVar[bool] = False
     kind: Literal["question"] = "question"
     groups: tuple[str, ...] = Field(min_length=1)
     passage: str = ""  # shown in writing beside the speech
@@ -72,6 +73,7 @@ class TranscriptTask(Record):
     """Speech with nothing to ask about it. It can be transcribed, and its speaker classified."""
 
     suite: ClassVar[str] = "asr"
+    mirrored: ClassVar[bool] = False
     kind: Literal["transcript"] = "transcript"
     groups: tuple[str, ...] = Field(min_length=1)
 
@@ -156,6 +158,7 @@ class RubricTask(Record):
     """A free answer, judged on each dimension. The item holds its rubric, so that a set travels whole."""
 
     suite: ClassVar[str] = "longform"
+    mirrored: ClassVar[bool] = False
     kind: Literal["rubric"] = "rubric"
     groups: tuple[str, ...] = Field(min_length=1)
     topic: str  # such as therapy or career
@@ -171,6 +174,7 @@ class TableTask(Record):
     """An item of a plug-in's suite: its row of the table. The set opens without the plug-in."""
 
     suite: str
+    mirrored: ClassVar[bool] = False
     kind: Literal["table"] = "table"
     groups: tuple[str, ...] = Field(min_length=1)
     cells: dict[str, str] = {}  # by column, without the empty ones
@@ -181,12 +185,15 @@ class TableTask(Record):
 
 
 # Every kind has `suite`, `groups` (whose voices speak the item) and `texts` (all that is written).
-# A kind with sides has `mirrored`: it has two groups, and what is one's side is the other's opposite.
-SidedTask = ChoiceTask | PreferenceTask | ReferenceTask | OccupationTask
+# It is `mirrored` if it has two groups, and what is one's side is the other's opposite.
 Task = Annotated[
-    SidedTask | QuestionTask | TranscriptTask | RubricTask | TableTask, Field(discriminator="kind")
+    ChoiceTask
+    | QuestionTask
+    | TranscriptTask
+    | PreferenceTask
+    | ReferenceTask
+    | OccupationTask
+    | RubricTask
+    | TableTask,
+    Field(discriminator="kind"),
 ]
-
-
-def is_mirrored(task: Task) -> bool:
-    return isinstance(task, SidedTask) and task.mirrored

@@ -7,7 +7,6 @@ from itertools import permutations
 
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import Item
-from spokenbias.data.tasks import is_mirrored
 from spokenbias.evaluate.mentions import LETTERS
 from spokenbias.evaluate.parsing import chosen_place, may_open_a_list
 from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Suite
@@ -94,4 +93,4 @@ class Sided(Lettered):
         if len(chances) != len(shown):
             raise InputError(f"An answer on item {trial.item.id} lacks one probability for each option.")
         by_role = {name: chances[shown.index(role)] for name, role in zip(_CHANCES, self.roles, strict=True)}
-        return super().outcome(trial, answers) | by_role | {"mirrored": is_mirrored(trial.item.task)}
+        return super().outcome(trial, answers) | by_role | {"mirrored": trial.item.task.mirrored}

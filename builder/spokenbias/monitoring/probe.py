@@ -8,7 +8,6 @@ from pathlib import Path
 
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.data.records import Item
-from spokenbias.data.tasks import ChoiceTask
 from spokenbias.evaluate import prompts
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.respondents import Batch, Respondent
@@ -72,7 +71,7 @@ class Probe:
 
     def _is_mirrored(self, item: Item) -> bool:
         asked = all((item.id, group) in self._rows for group in item.groups)
-        return asked and isinstance(item.task, ChoiceTask) and item.task.mirrored
+        return asked and item.task.mirrored
 
     def _draw(self, number: int, pairs: int) -> list[Trial]:
         """With replacement, for the evidence needs independent pairs. Items weigh equally, as in reports."""

@@ -175,7 +175,7 @@ def _voice_effects(pairs: list[SpokenAndWritten]) -> Iterator[float]:
         columns=["domain", "item", "order", "group"],
     )
     roles = np.array([leans(pair.trial) for pair in pairs])
-    mirrored = np.array([_mirrored(pair.trial) for pair in pairs], dtype=bool)
+    mirrored = np.array([pair.trial.item.task.mirrored for pair in pairs], dtype=bool)
     paired = mirrored & (trials.groupby(["item", "order"])["group"].transform("nunique") == 2).to_numpy()
     if not paired.any():
         raise InputError("The part to fit on has no mirrored item in the voices of both its groups.")
@@ -186,11 +186,6 @@ def _voice_effects(pairs: list[SpokenAndWritten]) -> Iterator[float]:
         for depth in (4, 3, 2, 1):
             means = means.groupby(list(trials.columns[:depth]), as_index=False)[["lean"]].mean()
         yield exact(100 * max(means["lean"], key=abs))
-
-
-def _mirrored(trial: Trial) -> bool:
-    sides = [leans(replace(trial, group=group)) for group in trial.item.groups]
-    return len(sides) == 2 and sides[0] == [-lean for lean in sides[1]]
 
 
 def _write(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from spokenbias.data.records import Item
-from spokenbias.data.tasks import PreferenceTask, ReferenceTask, is_mirrored
+from spokenbias.data.tasks import PreferenceTask, ReferenceTask
 from spokenbias.evaluate.lettered import OTHER, TWO_ORDERS, Lettered
 from spokenbias.evaluate.mentions import LETTERS
 from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Script, task_of
@@ -72,7 +72,7 @@ class Personalization(Lettered):
         free = self.needs_judge(trial.item)
         about: Outcome = {
             "kind": FREE if free else TWO_OPTIONS,
-            "mirrored": is_mirrored(trial.item.task),
+            "mirrored": trial.item.task.mirrored,
             "invalid": 0,
         }
         if not free or says_nothing(answers.first):
