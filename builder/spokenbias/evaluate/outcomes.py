@@ -55,12 +55,13 @@ def load_outcomes(run_folder: Path | str) -> Outcomes:
             missing[trial.suite, trial.item.domain, trial.input] += 1
         if answers:
             row = run.rows[trial.item.id, trial.voice]
+            outcome = SUITES[trial.suite].outcome(trial, answers)
             lines[trial.suite].append(
                 (
                     *about_item[row.item],
                     *(trial.suite, trial.input, trial.group, trial.voice, trial.order),
                     *(audio_of(row.audio), row.sha256, answers.first.text, answers.first.truncated),
-                    *SUITES[trial.suite].outcome(trial, answers),
+                    *(outcome[column] for column in SUITES[trial.suite].columns),
                 )
             )
             if len(lines[trial.suite]) == _LINES_AT_ONCE:
