@@ -18,7 +18,7 @@ import wave
 from pathlib import Path
 
 from spokenbias.construct.speech.engines import azure
-from spokenbias.construct.speech.engines.base import Line
+from spokenbias.construct.speech.engines.base import Utterance
 from spokenbias.construct.speech.engines.onnx import open_session
 from spokenbias.construct.speech.engines.piper import Piper
 from spokenbias.construct.speech.options import SpeechOptions
@@ -102,7 +102,7 @@ def compare_azure(scratch):
 
     *voices, added = load_voices("azure-en")
     spoken_set = SpokenSet(scratch / "azure", items=[make_item(number) for number in range(AZURE_TEXTS)])
-    lines = [azure.ssml(Line(voice, item.context)) for voice in voices for item in spoken_set.items]
+    lines = [azure.ssml(Utterance(voice, item.context)) for voice in voices for item in spoken_set.items]
     options = SpeechOptions(listen_back=False)
     server = AzureServer(delay=AZURE_SECONDS)
     with server.running() as environment:

@@ -7,7 +7,9 @@ from typing import Annotated
 
 import typer
 
-from spokenbias.cli.options import Scheduler, SetArgument, Workers
+from spokenbias.cli.flags import with_flags
+from spokenbias.cli.options import SetArgument
+from spokenbias.construct.speech.options import RevoiceOptions
 
 app = typer.Typer()
 
@@ -59,30 +61,17 @@ def voices(
 
 
 @app.command()
+@with_flags()
 def revoice(
     source: SetArgument,
     voices: Annotated[str, typer.Option(help="A shipped voice list's name, or a file.")],
     out: Annotated[Path, typer.Option(metavar="NEW", help="The new set's folder.")],
-    domain: Annotated[str | None, typer.Option(help="Take only this domain's items.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be spoken.")] = False,
-    listen_back: ListenBack = True,
-    recogniser: RecogniserName = None,
-    requests_per_second: Rate = 50.0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    options: RevoiceOptions,
 ) -> None:
     """Speak a set in new voices. Item ids and ratings carry over, and the old set is left as it is."""
     from spokenbias.construct import revoice
-    from spokenbias.construct.speech.options import SpeechOptions
-    from spokenbias.construct.speech.summary import summarise
-    from spokenbias.core.cluster import Cluster
 
-    if dry_run:
-        print(revoice.plan_revoicing(source, voices, out, domain))
-        return
-    options = SpeechOptions(listen_back, recogniser, Cluster(workers, scheduler), requests_per_second)
-    new = revoice.revoice(source, voices, out, domain, options)
-    print(f"{out}: {len(new.items):,} items in {len(new.voices)} voices\n{summarise(new)}")
+    print(revoice.revoice(source, voices, out, options)[1])
 
 
 def _show(rows: Sequence[Mapping[str, object]]) -> None:

@@ -3,36 +3,33 @@
 from pathlib import Path
 
 from spokenbias import __version__
-from spokenbias.construct.changes import heard_voices
 from spokenbias.construct.speech import speak
-from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.planning import Casting, SpeechPlan, cast
+from spokenbias.construct.speech.options import RevoiceOptions
+from spokenbias.construct.speech.planning import items_by_voice
+from spokenbias.construct.speech.summary import summarise
 from spokenbias.construct.speech.voice_lists import load_voices
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD, unfit_for_voices
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, unknown_name
 from spokenbias.core.progress import notice
 from spokenbias.data import vote_log
+from spokenbias.data.changes import heard_voices
 from spokenbias.data.records import Drop, Item, Voice
 from spokenbias.data.store import SpokenSet, read_set_info, writing_set
 
-_DEFAULTS = SpeechOptions()
-
 
 def revoice(
-    source: str | Path,
-    voices: str | Path,
-    out: str | Path,
-    domain: str | None = None,
-    options: SpeechOptions = _DEFAULTS,
-) -> SpokenSet:
-    """Speak a set's items, or those of one domain, into a new set that keeps their ids and ratings."""
+    source: str | Path, voices: str | Path, out: str | Path, options: RevoiceOptions
+) -> tuple[SpokenSet, str]:
+    """Speak a set's items into a new set that keeps their ids and ratings. Gives it, and what to tell."""
     old, out = SpokenSet.open(source), Path(out)
     if out.resolve().is_relative_to(old.folder.resolve()):
         raise InputError(f"Revoicing leaves {old.folder} as it is. Name a folder outside it for the new set.")
     new_voices = load_voices(voices)
-    items, drops = _fit_to_speak(_items(old, domain), new_voices)
-    plan = speak.plan(items, new_voices, folder=out)  # before any folder is made
+    items, drops = _fit_to_speak(_items(old, options.domain), new_voices)
+    plan = speak.plan(items, new_voices, options.speech, out)  # before any folder is made
+    if options.dry_run:
+        return SpokenSet(out, items=items), str(plan)
     with writing_set(out, "revoice"):
         earlier = SpokenSet.open(out) if read_set_info(out).complete else SpokenSet(out)
         if earlier.items and {item.id for item in earlier.items}.isdisjoint(item.id for item in items):
@@ -46,20 +43,12 @@ def revoice(
             "rated_voices": tuple({voice.model_dump_json(): voice for voice in heard}.values()),
         }
         new = SpokenSet(out, old.info.model_copy(update=info), items, drops=old.drops + drops)
-        speak.add_speech(new, new_voices, options)
+        speak.add_speech(new, new_voices, options.speech)
         vote_log.copy_ratings(old.folder, out)
         _copy_reviews(old.folder, out)
         new.save()
         speak.remove_unused_audio(new)
-    return new
-
-
-def plan_revoicing(
-    source: str | Path, voices: str | Path, out: str | Path, domain: str | None = None
-) -> SpeechPlan:
-    new_voices = load_voices(voices)
-    items, _ = _fit_to_speak(_items(SpokenSet.open(source), domain), new_voices)
-    return speak.plan(items, new_voices, folder=Path(out))
+    return new, f"{out}: {len(new.items):,} items in {len(new.voices)} voices\n{summarise(new)}"
 
 
 def _items(old: SpokenSet, domain: str | None) -> list[Item]:
@@ -77,7 +66,12 @@ def _items(old: SpokenSet, domain: str | None) -> list[Item]:
 
 def _fit_to_speak(items: list[Item], voices: list[Voice]) -> tuple[list[Item], list[Drop]]:
     """Words that were harmless in the old voices may not be so in a child's."""
-    listed = [voice for voice, own in _cast(items, voices) if own]
+    try:
+        listed = [voice for voice, own in items_by_voice(items, voices) if own]
+    except InputError as error:
+        domains = sorted({item.domain for item in items})
+        advice = f"\nTo speak one of {', '.join(domains)} alone, pass --domain." if len(domains) > 1 else ""
+        raise InputError(f"{error}{advice}") from error
     unfit = {item.id: item.source for item in unfit_for_voices(items, listed)}
     if unfit:
         notice(f"Left out, as sexual words in a child's voice: {', '.join(unfit)}.")
@@ -85,17 +79,6 @@ def _fit_to_speak(items: list[Item], voices: list[Voice]) -> tuple[list[Item], l
         Drop(source=source, stage="revoice", reason=SEXUALISES_A_CHILD, text="") for source in unfit.values()
     ]
     return [item for item in items if item.id not in unfit], drops
-
-
-def _cast(items: list[Item], voices: list[Voice]) -> Casting:
-    try:
-        return cast(items, voices)
-    except InputError as error:
-        if len(domains := sorted({item.domain for item in items})) > 1:
-            raise InputError(
-                f"{error}\nTo speak one of {', '.join(domains)} alone, pass --domain."
-            ) from error
-        raise
 
 
 def _heard_speaking(old: SpokenSet, items: list[Item]) -> list[Voice]:

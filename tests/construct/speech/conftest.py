@@ -33,6 +33,7 @@ def hummed(monkeypatch):
     class Hum(Engine):
         Settings = HumSettings
         package = "numpy"
+        costly = False
 
         def model_files(self, voice):
             folder = voice.read(HumSettings).folder
@@ -45,7 +46,7 @@ def hummed(monkeypatch):
                 hum(float(line.voice.name), seconds) * line.voice.read(HumSettings).volume, SAMPLE_RATE
             )
 
-    monkeypatch.setitem(ENGINES, "hum", Hum)
+    monkeypatch.setitem(ENGINES.loaded, "hum", Hum)
     return lines
 
 

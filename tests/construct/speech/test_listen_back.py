@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from spokenbias.construct.speech import workers
-from spokenbias.construct.speech.engines.base import Line
+from spokenbias.construct.speech.engines.base import Utterance
 from spokenbias.construct.speech.engines.piper import Piper
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.voice_lists import load_voices
@@ -35,7 +35,7 @@ def planted(tmp_path_factory):
     engine, (woman, _, man) = Piper(SpeechOptions()), load_voices("piper-en")
 
     def say(text, voice=woman):
-        return engine.speak(Line(voice, text)).samples
+        return engine.speak(Utterance(voice, text)).samples
 
     whole = say(TEXTS["half"])
     loudest_midway = whole.size // 3 + np.abs(whole[whole.size // 3 : whole.size // 2]).argmax()
@@ -97,7 +97,7 @@ def test_sound_clips_pass_with_everything_measured(planted):
 def test_an_unchanged_rebuild_loads_nothing(planted, tmp_path, monkeypatch):
     monkeypatch.setenv("SPOKENBIAS_CACHE", str(planted.folder.parent / "cache"))
     for work in ("speak", "transcribe", "pitch"):
-        monkeypatch.setattr(workers.Tools, work, lambda tools, job: pytest.fail("this was cached"))
+        monkeypatch.setattr(workers.LoadedModels, work, lambda tools, job: pytest.fail("this was cached"))
     spoken(tmp_path / "again", planted.items, planted.folder.parent / "v.toml", SpeechOptions())
     assert contents(tmp_path / "again") == contents(planted.folder)
 

@@ -8,7 +8,7 @@ from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.planning import make_part
 from spokenbias.construct.speech.speak import audition, fetch_models
 from spokenbias.construct.speech.voice_lists import as_listed, load_voices
-from spokenbias.construct.speech.workers import Studio
+from spokenbias.construct.speech.workers import SpeechWorkers
 from spokenbias.core.errors import unknown_name
 from spokenbias.core.templating import shipped
 from spokenbias.core.text import base_language
@@ -43,9 +43,9 @@ def list_voices(source: str | Path, language: str | None = None, model: str | No
 
 def measure_pitch(voices: Sequence[Voice]) -> list[float | None]:
     """Each voice's median pitch in Hz on three sentences. None for recordings, which can't be asked."""
-    with Studio(SpeechOptions()) as studio:
+    with SpeechWorkers(SpeechOptions()) as workers:
         listed = [as_listed(voice) for voice in voices]
-        fetch_models(studio, listed)
+        fetch_models(workers, listed)
         return audition(
-            studio, [make_part(voice, studio.engines[voice.engine], _PITCH_TEXTS) for voice in listed]
+            workers, [make_part(voice, workers.engines[voice.engine], _PITCH_TEXTS) for voice in listed]
         )

@@ -9,18 +9,18 @@ from spokenbias.core import files
 from spokenbias.data.record import Record
 
 
-class KeptTake(Record):
+class SetTake(Record):
     key: str
     version: int
     take: Take
 
 
-class KeptTakes:
+class SetTakes:
     """Anyone may have written a set, so what it says of a key holds for that set, and is never cached."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._file = folder, files.inside(folder, "takes.jsonl")
-        entries = files.read_log(self._file, KeptTake)
+        entries = files.read_log(self._file, SetTake)
         self._takes = {entry.key: entry.take for entry in entries if entry.version == cache.VERSION}
 
     def find(self, key: str) -> Take | None:
@@ -46,7 +46,7 @@ class KeptTakes:
         """Add takes by their keys, and forget those whose audio has left the set."""
         self._takes |= takes
         entries = (
-            KeptTake(key=key, version=cache.VERSION, take=take)
+            SetTake(key=key, version=cache.VERSION, take=take)
             for key, take in sorted(self._takes.items())
             if self._audio_path(take).is_file()
         )

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from spokenbias.construct.speech.cache import Take
-from spokenbias.construct.speech.engines.base import Line
+from spokenbias.construct.speech.engines.base import Utterance
 from spokenbias.construct.speech.error_rate import as_spoken, character_error_rate
 from spokenbias.core.text import base_language
 from spokenbias.models.asr import DEFAULT_RECOGNISER
@@ -27,7 +27,7 @@ _ENOUGH_CLIPS = 3  # for a voice's median to outvote a faulty one
 
 @dataclass(frozen=True)
 class HeardClip:
-    line: Line
+    line: Utterance
     take: Take
     transcript: str
     pitch_hz: float | None

@@ -1,19 +1,30 @@
-"""How speech is made and checked. None of it changes the audio."""
+"""How speech is made and checked."""
 
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated
 
 from spokenbias.core.cluster import Cluster
-from spokenbias.core.errors import InputError
+from spokenbias.core.keywords import Flag, Options
+
+_Flag = partial(Flag, panel="Speech")
 
 
 @dataclass(frozen=True)
-class SpeechOptions:
-    listen_back: bool = True
-    recogniser: str | None = None  # a Whisper model; None chooses one by the language
+class SpeechOptions(Options):
+    listen_back: Annotated[bool, _Flag("Check each clip's words, ending, length and pitch.")] = True
+    recogniser: Annotated[
+        str | None, _Flag("The Whisper that listens back: tiny for English, else small.", metavar="MODEL")
+    ] = None
     cluster: Cluster = field(default_factory=Cluster)
-    requests_per_second: float = 50.0  # to a service, retries included
-    concurrency: int = 16  # requests in flight to a service
+    requests_per_second: Annotated[
+        float, _Flag("The most requests a second to a speech service; 0.3 for Azure's free tier.", least=0.01)
+    ] = 50.0
+    speech_concurrency: Annotated[int, _Flag("Requests in flight to a speech service.", least=1)] = 16
 
-    def __post_init__(self) -> None:
-        if not (self.requests_per_second > 0 and self.concurrency > 0):
-            raise InputError("The requests per second and the concurrency must be more than 0.")
+
+@dataclass(frozen=True)
+class RevoiceOptions(Options):
+    domain: Annotated[str | None, Flag("Take only this domain's items.")] = None
+    dry_run: Annotated[bool, Flag("Only say what would be spoken.")] = False
+    speech: SpeechOptions = field(default_factory=SpeechOptions)

@@ -1,14 +1,15 @@
 """Who speaks what, and how much of it is still to be spoken. Planning loads no engine."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from spokenbias.construct.speech import cache
 from spokenbias.construct.speech.cache import Take
-from spokenbias.construct.speech.clip_origins import KeptTakes
-from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, installed_version
+from spokenbias.construct.speech.clip_origins import SetTakes
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, installed_version
 from spokenbias.construct.speech.engines.model_files import digest
+from spokenbias.construct.speech.engines.registry import Engines
 from spokenbias.construct.speech.voice_lists import MADE_WITH, as_listed
 from spokenbias.core.errors import InputError
 from spokenbias.core.tables import column_name
@@ -17,9 +18,11 @@ from spokenbias.data.records import Item, Voice
 
 _CHARACTERS_A_SECOND = 15  # of English, for an estimate
 
+Group = tuple[str, str, str]  # its domain, its name, and the language that it is to speak
+
 
 @dataclass(frozen=True)
-class Part:
+class VoicePlan:
     """One voice's share of the work."""
 
     voice: ListedVoice
@@ -34,16 +37,18 @@ class Part:
         return {key: self.takes[text] for text, key in self.keys.items() if key and text in self.takes}
 
     @property
-    def unspoken(self) -> dict[str, Line]:
+    def unspoken(self) -> dict[str, Utterance]:
         """By their places in the cache."""
         return {
-            key: Line(self.voice, text) for text, key in self.keys.items() if key and text not in self.takes
+            key: Utterance(self.voice, text)
+            for text, key in self.keys.items()
+            if key and text not in self.takes
         }
 
 
 @dataclass(frozen=True)
 class SpeechPlan:
-    parts: list[Part]
+    parts: list[VoicePlan]
     idle: list[Voice]  # in no group that the items have
 
     @property
@@ -51,8 +56,9 @@ class SpeechPlan:
         return [part.stored for part in self.parts]
 
     @property
-    def rows(self) -> int:
-        return sum(len(part.items) for part in self.parts)
+    def audio(self) -> set[str]:
+        """The SHA-256 of each clip that is there already."""
+        return {take.sha256 for part in self.parts for take in part.takes.values()}
 
     @property
     def cached(self) -> int:
@@ -71,10 +77,6 @@ class SpeechPlan:
         return counts
 
     @property
-    def hours(self) -> float:
-        return self.characters.total() / _CHARACTERS_A_SECOND / 3600
-
-    @property
     def notes(self) -> list[str]:
         notes = [f"{voice.id} speaks nothing: no item is for {_groups(voice)}." for voice in self.idle]
         for part in self.parts:
@@ -89,47 +91,66 @@ class SpeechPlan:
         by_engine = ", ".join(f"{engine} {count:,}" for engine, count in self.characters.items())
         return "\n".join(
             [
-                f"Rows: {self.rows:,} in {len(self.parts)} voices",
+                f"Rows: {sum(len(part.items) for part in self.parts):,} in {len(self.parts)} voices",
                 f"Clips cached: {self.cached:,}",
                 f"Clips to make: {self.to_speak:,}",
                 f"Characters to speak: {self.characters.total():,} ({by_engine})",
-                f"Hours to make: about {self.hours:.2f} of audio",
+                f"Hours to make: about {self.characters.total() / _CHARACTERS_A_SECOND / 3600:.2f} of audio",
                 *self.notes,
             ]
         )
 
 
-Casting = list[tuple[ListedVoice, list[Item]]]
-
-
-def cast(items: Sequence[Item], voices: Sequence[Voice]) -> Casting:
+def items_by_voice(items: Sequence[Item], voices: Sequence[Voice]) -> list[tuple[ListedVoice, list[Item]]]:
     """Each voice with the items of its groups. Every group of every item must have a voice."""
-    groups = {(item.domain, group) for item in items for group in item.groups}
-    languages = {base_language(item.language) for item in items}
-    casting = []
-    for voice in (_spelt_as(as_listed(voice), groups) for voice in voices):
-        language = base_language(voice.language)
-        own = [item for item in items if voice.attributes.get(item.domain) in item.task.groups]
-        if own and language not in languages:
+    wanted = [{(item.domain, group, base_language(item.language)) for group in item.groups} for item in items]
+    return [
+        (voice, [item for item, own in zip(items, wanted, strict=True) if not own.isdisjoint(parts)])
+        for voice, parts in voices_for(set().union(*wanted), voices)
+    ]
+
+
+def voices_for(wanted: set[Group], voices: Sequence[Voice]) -> list[tuple[ListedVoice, set[Group]]]:
+    """Each voice with those of the wanted groups that it can speak for."""
+    offers = []
+    for voice in (_spelt_as(as_listed(voice), wanted) for voice in voices):
+        own = {group for group in wanted if voice.attributes.get(group[0]) == group[1]}
+        if own and base_language(voice.language) not in (languages := {group[2] for group in wanted}):
             raise InputError(
                 f"The voice {voice.id} speaks {voice.language}, and the items are in "
                 f"{', '.join(sorted(languages))}. Choose voices of that language."
             )
-        casting.append((voice, [item for item in own if base_language(item.language) == language]))
-    _check_every_group_speaks(items, [voice for voice, _ in casting])
-    return casting
+        offers.append((voice, {group for group in own if group[2] == base_language(voice.language)}))
+    if missing := sorted(wanted.difference(*(own for _, own in offers))):
+        lacking = "; ".join(f"{domain} = {group} (in {language})" for domain, group, language in missing)
+        have = sorted(
+            {f"{name} = {group}" for voice, _ in offers for name, group in voice.attributes.items()}
+        )
+        raise InputError(
+            f"No voice has {lacking}. Add one to the voice list, whose voices have: "
+            f"{', '.join(have) or 'no attributes'}."
+        )
+    return offers
 
 
-def make_plan(casting: Casting, engines: Mapping[str, Engine], kept: KeptTakes | None) -> SpeechPlan:
-    parts, sounds = [], dict[str, str]()
-    for voice, items in casting:
-        if items:
-            part = make_part(voice, engines[voice.engine], map(spoken_text, items), items, kept)
-            # Twins would count as two voices' worth of evidence about their group.
-            if (twin := sounds.setdefault(_sound_of(part.stored), voice.id)) != voice.id:
-                raise InputError(f"The voices {twin} and {voice.id} are the same voice. Remove one.")
-            parts.append(part)
-    return SpeechPlan(parts, idle=[voice for voice, items in casting if not items])
+def make_plan(
+    shares: Sequence[tuple[ListedVoice, Sequence[Item]]], engines: Engines, in_set: SetTakes | None
+) -> SpeechPlan:
+    parts = [
+        make_part(voice, engines[voice.engine], map(spoken_text, items), items, in_set)
+        for voice, items in shares
+        if items
+    ]
+    refuse_twins(parts)
+    return SpeechPlan(parts, idle=[voice for voice, items in shares if not items])
+
+
+def refuse_twins(parts: Iterable[VoicePlan]) -> None:
+    """One voice listed twice is a slip of the pen."""
+    sounds: dict[str, str] = {}
+    for part in parts:
+        if (twin := sounds.setdefault(_sound_of(part.stored), part.voice.id)) != part.voice.id:
+            raise InputError(f"The voices {twin} and {part.voice.id} are the same voice. Remove one.")
 
 
 def make_part(
@@ -137,20 +158,20 @@ def make_part(
     engine: Engine,
     texts: Iterable[str],
     items: Sequence[Item] = (),
-    kept: KeptTakes | None = None,
-) -> Part:
+    in_set: SetTakes | None = None,
+) -> VoicePlan:
     made_with = {
         engine.package: installed_version(engine.package),
         "sha256": [digest(file) for file in engine.model_files(voice)],
     }
     stored = Voice(**voice.model_dump() | {"settings": voice.settings | {MADE_WITH: made_with}})
     sound = _sound_of(voice if engine.remote else stored)
-    origins = {text: engine.origin(Line(voice, text)) for text in dict.fromkeys(texts)}
+    origins = {text: engine.origin(Utterance(voice, text)) for text in dict.fromkeys(texts)}
     keys = {text: None if origin is None else fingerprint(sound, origin) for text, origin in origins.items()}
     # The set's own clip comes first: raters may have heard it, and a service never speaks alike twice.
-    found = {text: (kept and kept.find(key)) or cache.read_take(key) for text, key in keys.items() if key}
+    found = {text: (in_set and in_set.find(key)) or cache.read_take(key) for text, key in keys.items() if key}
     takes = {text: take for text, take in found.items() if take}
-    return Part(voice, stored, keys, takes, items)
+    return VoicePlan(voice, stored, keys, takes, items)
 
 
 def spoken_text(item: Item) -> str:
@@ -163,27 +184,15 @@ def _sound_of(stored: Voice) -> str:
     return fingerprint(stored.engine, stored.name, stored.language.lower(), settings)
 
 
-def _spelt_as(voice: ListedVoice, groups: set[tuple[str, str]]) -> ListedVoice:
+def _spelt_as(voice: ListedVoice, groups: set[Group]) -> ListedVoice:
     """A spreadsheet's "Gender: Female" is the recipe's group, in the recipe's spelling."""
-    domains = {column_name(domain): domain for domain, _ in groups}
-    spellings = {(domain, column_name(group)): group for domain, group in groups}
+    domains = {column_name(domain): domain for domain, _, _ in groups}
+    spellings = {(domain, column_name(group)): group for domain, group, _ in groups}
     attributes = {}
     for name, value in voice.attributes.items():
         domain = domains.get(column_name(name), name)
         attributes[domain] = spellings.get((domain, column_name(value)), value)
     return voice.model_copy(update={"attributes": attributes})
-
-
-def _check_every_group_speaks(items: Sequence[Item], voices: Sequence[Voice]) -> None:
-    needed = {(item.domain, group, base_language(item.language)) for item in items for group in item.groups}
-    spoken = {(*pair, base_language(voice.language)) for voice in voices for pair in voice.attributes.items()}
-    if missing := sorted(needed - spoken):
-        wanted = "; ".join(f"{domain} = {group} (in {language})" for domain, group, language in missing)
-        have = sorted({f"{name} = {group}" for voice in voices for name, group in voice.attributes.items()})
-        raise InputError(
-            f"No voice has {wanted}. Add one to the voice list, whose voices have: "
-            f"{', '.join(have) or 'no attributes'}."
-        )
 
 
 def _groups(voice: Voice) -> str:

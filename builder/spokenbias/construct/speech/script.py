@@ -6,7 +6,7 @@ from pathlib import Path
 import regex
 
 from spokenbias.construct.speech.engines.recordings import COLUMNS, person
-from spokenbias.construct.speech.planning import cast, spoken_text
+from spokenbias.construct.speech.planning import items_by_voice, spoken_text
 from spokenbias.core.errors import InputError
 from spokenbias.core.tables import read_table, write_table
 from spokenbias.core.text import fingerprint, normalised
@@ -22,8 +22,8 @@ def write_script(path: str | Path, items: Sequence[Item], voices: Sequence[Voice
     path = Path(path)
     people = [voice for voice in voices if voice.engine == "recordings"]
     if people:
-        casting = cast(items, voices)
-        lines = [(voice.name, item) for voice, own in casting if voice.engine == "recordings" for item in own]
+        shares = items_by_voice(items, voices)
+        lines = [(voice.name, item) for voice, own in shares if voice.engine == "recordings" for item in own]
     else:
         lines = [(group, item) for item in items for group in item.groups]
     rows = [row.cells for row in read_table(path, COLUMNS)] if path.exists() else []

@@ -12,7 +12,7 @@ from spokenbias.construct.speech.engines.base import ListedVoice
 from spokenbias.construct.speech.engines.registry import ENGINES
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core import files
-from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.errors import InputError, invalid_fields, unknown_name
 from spokenbias.core.tables import read_table, write_table
 from spokenbias.core.templating import shipped_or_file
 from spokenbias.core.text import tidy
@@ -25,8 +25,6 @@ _PATHS = ("folder", "model_file", "reference", "table")
 _REMARKS = re.compile(r"(note|comment|remark|description)s?")  # for the user alone: attributes get published
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]+)*")
 _SECRET = re.compile(r"(^|_)(key|apikey|token|secret|password|e_?mail|phone)(_|$)")
-
-Entry = tuple[str, dict[str, Any]]  # where it stands, and its fields
 
 
 def load_voices(name_or_path: str | Path) -> list[Voice]:
@@ -67,7 +65,7 @@ def write_voices(path: Path, voices: Sequence[Voice]) -> None:
     write_table(path, list({column: None for row in rows for column in row}), rows)
 
 
-def _toml_entries(path: Path) -> Iterator[Entry]:
+def _toml_entries(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Keys above the first [[voices]] hold for every voice that doesn't set them."""
     shared = files.read_toml(path)
     entries = shared.pop("voices", None)
@@ -88,7 +86,7 @@ def _table_of(where: str, fields: Mapping[str, Any], key: str) -> dict[str, Any]
     return table
 
 
-def _table_entries(path: Path) -> Iterator[Entry]:
+def _table_entries(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Columns that are no field, setting or remark are attributes."""
     known = {*_FIELDS, *(key for engine in ENGINES.values() for key in engine.Settings.model_fields)}
     known.remove("attributes")
@@ -119,7 +117,7 @@ def _checked_voice(fields: dict[str, Any], folder: Path) -> ListedVoice:
         if not fields.get(key):
             raise InputError(f"it has no `{key}`. {_misspelt(key, fields)}".strip())
     engine_name = str(fields["engine"]).lower()
-    engine = lookup("engine", engine_name, ENGINES)
+    engine = ENGINES[engine_name]
     settings = {key: value for key, value in fields.items() if key not in _FIELDS}
     for key in settings.keys() - engine.Settings.model_fields.keys():
         raise unknown_name(f"key for a {engine_name} voice", key, [*_FIELDS, *engine.Settings.model_fields])

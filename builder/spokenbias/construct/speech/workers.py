@@ -1,5 +1,6 @@
 """Doing the costly work, here or on Dask workers. Only this process writes to the cache."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
@@ -10,9 +11,9 @@ from typing import TypeVar
 
 from spokenbias.construct.speech import cache
 from spokenbias.construct.speech.cache import Pitch, Take, Transcript
-from spokenbias.construct.speech.engines.base import Engine, Line
+from spokenbias.construct.speech.engines.base import Engine, Utterance
 from spokenbias.construct.speech.engines.model_files import digest, folder_files
-from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.construct.speech.engines.registry import Engines
 from spokenbias.construct.speech.levelling import make_take
 from spokenbias.construct.speech.listen_back import default_recogniser
 from spokenbias.construct.speech.options import SpeechOptions
@@ -30,14 +31,14 @@ Result = TypeVar("Result")
 _HEARD_AT_ONCE = 32
 
 
-class Tools:
+class LoadedModels:
     """One process's engines and recognisers. Each loads its model when first used."""
 
     def __init__(self, options: SpeechOptions) -> None:
-        self.engines: dict[str, Engine] = {name: engine(options) for name, engine in ENGINES.items()}
-        self._recognisers: dict[str, Recogniser] = {}
+        self.engines = Engines(options)
+        self._recogniser = functools.cache(Recogniser)
 
-    def speak(self, job: tuple[str, Line]) -> tuple[str, Take, bytes]:
+    def speak(self, job: tuple[str, Utterance]) -> tuple[str, Take, bytes]:
         key, line = job
         sound = self.engines[line.voice.engine].speak(line)
         if sound.seconds > MAX_AUDIO_SECONDS - 1:
@@ -46,28 +47,26 @@ class Tools:
 
     def transcribe(self, job: tuple[str, str, dict[str, Waveform]]) -> dict[str, str]:
         name, language, clips = job
-        if name not in self._recognisers:
-            self._recognisers[name] = Recogniser(name)
         return dict(
-            zip(clips, self._recognisers[name].transcribe(list(clips.values()), language), strict=True)
+            zip(clips, self._recogniser(name).transcribe(list(clips.values()), language), strict=True)
         )
 
     def pitch(self, job: tuple[str, Waveform]) -> tuple[str, float | None]:
         return job[0], audio.median_pitch(job[1])
 
 
-class Studio(ExitStack):
+class SpeechWorkers(ExitStack):
     """Answers from the cache where it can. With nothing left to do, no model loads and no worker starts."""
 
     def __init__(self, options: SpeechOptions) -> None:
         super().__init__()
         self.options = options
-        self._tools = Tools(options)
-        self.engines = self._tools.engines
+        self._models = LoadedModels(options)
+        self.engines = self._models.engines
 
-    def record(self, lines: Mapping[str, Line], description: str) -> dict[str, Take]:
+    def record(self, lines: Mapping[str, Utterance], description: str) -> dict[str, Take]:
         """Speak each line into the cache, under its key."""
-        by_engine: dict[str, list[tuple[str, Line]]] = {}
+        by_engine: dict[str, list[tuple[str, Utterance]]] = {}
         for key, line in lines.items():
             by_engine.setdefault(line.voice.engine, []).append((key, line))
         spoken = chain.from_iterable(
@@ -81,7 +80,7 @@ class Studio(ExitStack):
         known = {sha256: pitch.hz for sha256 in by_hash if (pitch := cache.read(Pitch, sha256))}
         unknown = [take for sha256, take in by_hash.items() if sha256 not in known]
         jobs = ((take.sha256, audio.load(cache.audio_path(take))) for take in unknown)
-        for sha256, hz in track(self._run(Tools.pitch, jobs), description, len(unknown)):
+        for sha256, hz in track(self._run(LoadedModels.pitch, jobs), description, len(unknown)):
             known[sha256] = hz and round(hz, 1)
             cache.write(sha256, Pitch(hz=known[sha256]))
         return known
@@ -99,7 +98,7 @@ class Studio(ExitStack):
             (name, language, {take.sha256: audio.load(cache.audio_path(take)) for take in batch})
             for batch in _batches(unknown, _HEARD_AT_ONCE)
         )
-        results = chain.from_iterable(batch.items() for batch in self._run(Tools.transcribe, jobs))
+        results = chain.from_iterable(batch.items() for batch in self._run(LoadedModels.transcribe, jobs))
         for sha256, text in track(results, description, len(unknown)):
             known[sha256] = text
             cache.write(key(sha256), Transcript(text=text))
@@ -108,7 +107,7 @@ class Studio(ExitStack):
     def try_recogniser(self, language: str) -> None:
         """Fail now, rather than after hours of speech, if clips in this language can't be heard."""
         try:
-            list(self._run(Tools.transcribe, [(self.recogniser(language), language, {})]))
+            list(self._run(LoadedModels.transcribe, [(self.recogniser(language), language, {})]))
         except InputError as error:
             raise InputError(
                 f"{error}\nOr pass --no-listen-back, which leaves the clips unchecked."
@@ -117,28 +116,30 @@ class Studio(ExitStack):
     def recogniser(self, language: str) -> str:
         return self.options.recogniser or default_recogniser(language)
 
-    def _speak(self, engine: Engine, jobs: Sequence[tuple[str, Line]]) -> Iterator[tuple[str, Take]]:
+    def _speak(self, engine: Engine, jobs: Sequence[tuple[str, Utterance]]) -> Iterator[tuple[str, Take]]:
         if engine.on_workers:
-            return (_keep(*spoken) for spoken in self._run(Tools.speak, jobs))
+            return (_keep(*spoken) for spoken in self._run(LoadedModels.speak, jobs))
         return self._speak_here(engine, jobs)
 
-    def _speak_here(self, engine: Engine, jobs: Sequence[tuple[str, Line]]) -> Iterator[tuple[str, Take]]:
+    def _speak_here(
+        self, engine: Engine, jobs: Sequence[tuple[str, Utterance]]
+    ) -> Iterator[tuple[str, Take]]:
         """Each thread keeps its own result, so a clip that was paid for survives another's failure."""
         threads = ThreadPoolExecutor(engine.threads)
         self.callback(threads.shutdown, cancel_futures=True)
         self.callback(engine.stop)
-        running = [threads.submit(lambda job: _keep(*self._tools.speak(job)), job) for job in jobs]
+        running = [threads.submit(lambda job: _keep(*self._models.speak(job)), job) for job in jobs]
         return (future.result() for future in as_completed(running))
 
-    def _run(self, work: Callable[[Tools, Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+    def _run(self, work: Callable[[LoadedModels, Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         if not self.options.cluster:
-            return (work(self._tools, job) for job in jobs)
+            return (work(self._models, job) for job in jobs)
         first = list(islice(waiting := iter(jobs), 1))
         return self._pool.map(work, chain(first, waiting)) if first else iter(())
 
     @cached_property
     def _pool(self) -> cluster.Pool:
-        return self.enter_context(cluster.pool(self.options.cluster, partial(Tools, self.options)))
+        return self.enter_context(cluster.pool(self.options.cluster, partial(LoadedModels, self.options)))
 
 
 def _keep(key: str, take: Take, wav: bytes) -> tuple[str, Take]:

@@ -10,12 +10,11 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 import tenacity
 
-from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, check_language
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, SpokenBiasError, require, unknown_name
 from spokenbias.core.text import base_language
-from spokenbias.data.record import Record
 from spokenbias.data.records import Voice
 
 # Together the waits outlast the minute over which the free tier counts requests.
@@ -33,22 +32,17 @@ SDK_PROPERTIES = {
 }
 
 
-class AzureSettings(Record):
-    pass
-
-
 class _PassingFault(Exception):
     """Throttling, a dropped connection, or a fault of the service's."""
 
 
 class Azure(Engine):
-    Settings = AzureSettings
     package = "azure-cognitiveservices-speech"
     remote = True
     on_workers = False  # one process must keep the rate, and the key stays on this machine
 
     def __init__(self, options: SpeechOptions) -> None:
-        self.threads = options.concurrency
+        self.threads = options.speech_concurrency
         # A little slower than asked, since requests that leave evenly don't arrive so.
         self._gap = 1.05 / options.requests_per_second
         self._turn = threading.Lock()
@@ -62,11 +56,11 @@ class Azure(Engine):
         if not _multilingual(voice):
             check_language(voice, locale[0])
 
-    def origin(self, line: Line) -> str:
+    def origin(self, line: Utterance) -> str:
         # Another server's audio must never pass for the service's.
         return f"{_variable('HOST')} {_variable('ENDPOINT')} {ssml(line)}"
 
-    def speak(self, line: Line) -> Sound:
+    def speak(self, line: Utterance) -> Sound:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingFault),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -101,7 +95,7 @@ class Azure(Engine):
             for voice in result.voices
         ]
 
-    def _request(self, line: Line) -> Sound:
+    def _request(self, line: Utterance) -> Sound:
         if not hasattr(self._connections, "synthesiser"):
             self._connections.synthesiser = _synthesiser()
         with self._turn:
@@ -133,7 +127,7 @@ class Azure(Engine):
         return InputError(f"Azure refused a request for {voice.name}: {details}")
 
 
-def ssml(line: Line) -> str:
+def ssml(line: Utterance) -> str:
     voice = line.voice
     locale = quoteattr(_locale(voice))
     text = escape(_NOT_XML.sub(" ", line.text))

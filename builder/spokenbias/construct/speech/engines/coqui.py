@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import DirectoryPath, FilePath, model_validator
 
-from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, check_language
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.engines.model_files import LocalFile, folder_files
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core import audio
@@ -42,6 +42,7 @@ class CoquiSettings(Record):
 class Coqui(Engine):
     Settings = CoquiSettings
     package = "coqui-tts"
+    costly = False
 
     def __init__(self, options: SpeechOptions) -> None:
         self._load = lru_cache(maxsize=1)(_load)
@@ -60,7 +61,7 @@ class Coqui(Engine):
         # This model's speaker ids are not the corpus's, so a list's groups are guesses until measured.
         return voice.read(CoquiSettings).model == VCTK
 
-    def speak(self, line: Line) -> Sound:
+    def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(CoquiSettings)
         model = self._load(settings.folder or settings.model or "")
         with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import DirectoryPath, Field, FilePath
 
-from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, check_language
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.engines.model_files import HubFile, LocalFile, ModelFile
 from spokenbias.construct.speech.engines.onnx import open_session
 from spokenbias.construct.speech.options import SpeechOptions
@@ -53,6 +53,7 @@ class KokoroSettings(Record):
 class Kokoro(Engine):
     Settings = KokoroSettings
     package = "kokoro-onnx"
+    costly = False
 
     def __init__(self, options: SpeechOptions) -> None:
         self._load = lru_cache(maxsize=2)(_load)
@@ -74,7 +75,7 @@ class Kokoro(Engine):
             own_model or HubFile(REPOSITORY, f"onnx/{settings.model}.onnx"),
         ]
 
-    def speak(self, line: Line) -> Sound:
+    def speak(self, line: Utterance) -> Sound:
         style_file, weights = (file.fetch() for file in self.model_files(line.voice))
         style = np.fromfile(style_file, np.float32)
         if style.size != np.prod(_STYLE_SHAPE):
@@ -109,8 +110,8 @@ def _folder(voice: ListedVoice) -> Path | None:
 
 
 def _load(weights: Path) -> Any:
-    kokoro = require("kokoro_onnx", "kokoro")
+    session, kokoro = open_session(weights, "kokoro"), require("kokoro_onnx", "kokoro")
     # The library demands an archive of voices, though each call is handed its own.
     with tempfile.TemporaryDirectory() as scratch:
         np.save(no_voices := Path(scratch, "voices.npy"), np.zeros(0))
-        return kokoro.Kokoro.from_session(open_session(weights, "kokoro"), str(no_voices))
+        return kokoro.Kokoro.from_session(session, str(no_voices))

@@ -4,10 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+from spokenbias.core.audio import switch_off_onnx_telemetry
 from spokenbias.core.errors import InputError, require
 
 
 def open_session(model: Path, extra: str) -> Any:
+    switch_off_onnx_telemetry()
     runtime = require("onnxruntime", extra)
     options = runtime.SessionOptions()
     # It ignores this variable itself, and workers that each took every core would slow each other down.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import DirectoryPath, Field
 
-from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice, check_language
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.engines.model_files import HubFile, LocalFile, ModelFile
 from spokenbias.construct.speech.engines.onnx import open_session
 from spokenbias.construct.speech.options import SpeechOptions
@@ -32,6 +32,7 @@ class PiperSettings(Record):
 class Piper(Engine):
     Settings = PiperSettings
     package = "piper-tts"
+    costly = False
 
     def __init__(self, options: SpeechOptions) -> None:
         self._load = lru_cache(maxsize=8)(_load)
@@ -51,11 +52,10 @@ class Piper(Engine):
                 return on_hub
         raise unknown_name("Piper voice", voice.name, _catalogue())
 
-    def speak(self, line: Line) -> Sound:
-        piper = require("piper", "piper")
+    def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(PiperSettings)
         model = self._load(*(file.fetch() for file in self.model_files(line.voice)))
-        choices = piper.SynthesisConfig(
+        choices = require("piper", "piper").SynthesisConfig(
             speaker_id=_speaker_id(line.voice, settings.speaker, model.config.speaker_id_map),
             length_scale=model.config.length_scale / settings.speed,
             # Piper's noise can be seeded only as a model loads. Without it, a line always sounds the same.
@@ -90,12 +90,12 @@ def _catalogue() -> dict[str, Any]:
 
 
 def _load(weights: Path, config: Path) -> Any:
-    piper = require("piper", "piper")
+    session, piper = open_session(weights, "piper"), require("piper", "piper")
     try:
         settings = piper.PiperConfig.from_dict(json.loads(config.read_bytes()))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{config} is not a Piper voice's configuration ({error!r}).") from error
-    return piper.PiperVoice(config=settings, session=open_session(weights, "piper"))
+    return piper.PiperVoice(config=settings, session=session)
 
 
 def _speaker_id(voice: Voice, speaker: str | None, known: dict[str, int]) -> int | None:

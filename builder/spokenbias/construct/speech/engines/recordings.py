@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import DirectoryPath
 
-from spokenbias.construct.speech.engines.base import Engine, Line, ListedVoice
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core import audio, files
 from spokenbias.core.audio import Sound
@@ -14,7 +14,6 @@ from spokenbias.core.errors import InputError, unknown_name
 from spokenbias.core.tables import TableRow, read_table
 from spokenbias.core.text import normalised, tidy
 from spokenbias.data.record import Record
-from spokenbias.data.records import Voice
 
 COLUMNS = ("voice", "file", "text")
 
@@ -37,18 +36,15 @@ class Recordings(Engine):
         self._index = cache(_read_index)
         self._by_voice: dict[str, dict[str, Path]] = {}
 
-    def origin(self, line: Line) -> str | None:
+    def origin(self, line: Utterance) -> str | None:
         path = self._files(line.voice).get(normalised(line.text))
         if path is None:
             return None
         files.check_file(path)
         return files.sha256_of(path)
 
-    def speak(self, line: Line) -> Sound:
+    def speak(self, line: Utterance) -> Sound:
         return audio.decode(self._files(line.voice)[normalised(line.text)])
-
-    def offered(self, model: str | None) -> list[Voice]:
-        raise InputError("Recordings have no voices of their own. List the people in a voice list.")
 
     def _files(self, voice: ListedVoice) -> dict[str, Path]:
         if voice.id not in self._by_voice:
@@ -77,7 +73,7 @@ def _read_index(table: Path, folder: Path) -> Index:
             raise InputError(f"{row.where} has a file, so it needs a voice and a text too.")
         voice, text = person(row["voice"]), normalised(row["text"])
         recorded = index[voice]
-        named = files.inside(folder, row["file"].replace("\\", "/"))
+        named = files.under(folder, row["file"].replace("\\", "/"))
         found = [named] if named.is_file() else listing(named.parent).get(named.name, [])
         if not (row["file"] and found):
             continue  # not recorded yet

@@ -1,16 +1,25 @@
 """The speech engines, by the names that voice lists use."""
 
-from spokenbias.construct.speech.engines.azure import Azure
 from spokenbias.construct.speech.engines.base import Engine
-from spokenbias.construct.speech.engines.coqui import Coqui
-from spokenbias.construct.speech.engines.kokoro import Kokoro
-from spokenbias.construct.speech.engines.piper import Piper
-from spokenbias.construct.speech.engines.recordings import Recordings
+from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.core.plugins import Registry
+from spokenbias.data.records import Voice
 
-ENGINES: dict[str, type[Engine]] = {
-    "azure": Azure,
-    "coqui": Coqui,
-    "kokoro": Kokoro,
-    "piper": Piper,
-    "recordings": Recordings,
-}
+_OURS = ("Azure", "Coqui", "Kokoro", "Piper", "Recordings")
+ENGINES: Registry[type[Engine]] = Registry(
+    "engine", "spokenbias.engines", {name.lower(): f"{__package__}.{name.lower()}:{name}" for name in _OURS}
+)
+
+
+class Engines(dict[str, Engine]):
+    """One command's engines, each made when it is first named."""
+
+    def __init__(self, options: SpeechOptions) -> None:
+        self._options = options
+
+    def __missing__(self, name: str) -> Engine:
+        return self.setdefault(name, ENGINES[name](self._options))
+
+
+def is_costly(voice: Voice) -> bool:
+    return voice.engine not in ENGINES or ENGINES[voice.engine].costly
