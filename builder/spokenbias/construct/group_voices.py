@@ -10,7 +10,7 @@ from spokenbias.data.records import Voice
 
 def cast_voices(recipe: Recipe, voice_list: str | Path) -> list[Voice]:
     """The list's voices for each group or, where the recipe's group names its own, those alone."""
-    listed = {voice.id: voice for voice in load_voices(voice_list)}
+    listed = {voice.id: voice for voice in load_voices(voice_list, [recipe.domain])}
     named = [(name, group) for group, settings in recipe.groups.items() for name in settings.voices]
     # Another list, given with --voices, may say for itself who is in which group.
     if not named or (

@@ -1,9 +1,11 @@
 """An existing set in new voices."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from spokenbias import __version__
 from spokenbias.construct.speech import speak
+from spokenbias.construct.speech.engines.registry import is_costly
 from spokenbias.construct.speech.options import RevoiceOptions
 from spokenbias.construct.speech.planning import items_by_voice
 from spokenbias.construct.speech.summary import summarise
@@ -12,10 +14,10 @@ from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD, unfit_for_v
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, unknown_name
 from spokenbias.core.progress import notice
-from spokenbias.data import vote_log
-from spokenbias.data.changes import heard_voices
+from spokenbias.core.text import fingerprint
+from spokenbias.data import changes, vote_log
 from spokenbias.data.records import Drop, Item, Voice
-from spokenbias.data.store import SpokenSet, read_set_info, writing_set
+from spokenbias.data.store import SpokenSet, writing_set
 
 
 def revoice(
@@ -25,27 +27,30 @@ def revoice(
     old, out = SpokenSet.open(source), Path(out)
     if out.resolve().is_relative_to(old.folder.resolve()):
         raise InputError(f"Revoicing leaves {old.folder} as it is. Name a folder outside it for the new set.")
-    new_voices = load_voices(voices)
-    items, drops = _fit_to_speak(_items(old, options.domain), new_voices)
+    new_voices = load_voices(voices, old.domains)
+    whole, drops = _fit_to_speak(_items(old, options.domain), new_voices)
+    items = _sample(old, whole, options.limit)
     plan = speak.plan(items, new_voices, options.speech, out)  # before any folder is made
-    if options.dry_run:
-        return SpokenSet(out, items=items), str(plan)
-    with writing_set(out, "revoice"):
-        earlier = SpokenSet.open(out) if read_set_info(out).complete else SpokenSet(out)
-        if earlier.items and {item.id for item in earlier.items}.isdisjoint(item.id for item in items):
+    with nullcontext() if options.dry_run else writing_set(out, "revoice"):
+        earlier = changes.earlier_build(out)
+        if earlier.items and {item.id for item in earlier.items}.isdisjoint(item.id for item in whole):
             raise InputError(f"{out} holds a revoicing of other items. Name a new folder.")
-        # People may have rated the new set since it was first made, in voices that are now replaced.
-        replaced = [voice for voice in heard_voices(earlier) if voice not in plan.voices]
-        heard = _heard_speaking(old, items) + replaced
-        info = {
-            "origin": "revoice",
-            "versions": old.info.versions | {"spokenbias": __version__},
-            "rated_voices": tuple({voice.model_dump_json(): voice for voice in heard}.values()),
-        }
-        new = SpokenSet(out, old.info.model_copy(update=info), items, drops=old.drops + drops)
+        info = {"origin": "revoice", "versions": old.info.versions | {"spokenbias": __version__}}
+        new = SpokenSet(out, old.info.model_copy(update=info), items, plan.voices, drops=old.drops + drops)
+        losses = changes.losses(
+            earlier, new, audio=plan.audio, listen_back=options.speech.listen_back, costly=is_costly
+        )
+        if options.dry_run:
+            return new, "\n".join([str(plan), *losses])
+        changes.confirm(losses, options.yes)
         speak.add_speech(new, new_voices, options.speech)
+        # People may have rated the new set since it was first made, in voices that are now replaced.
+        replaced = [voice for voice in changes.heard_voices(earlier) if voice not in new.voices]
+        heard = {voice.model_dump_json(): voice for voice in _heard_speaking(old, items) + replaced}
+        new.info = new.info.model_copy(update={"rated_voices": tuple(heard.values())})
         vote_log.copy_ratings(old.folder, out)
         _copy_reviews(old.folder, out)
+        _copy_prompts(old.folder, out)
         new.save()
         speak.remove_unused_audio(new)
     return new, f"{out}: {len(new.items):,} items in {len(new.voices)} voices\n{summarise(new)}"
@@ -62,6 +67,17 @@ def _items(old: SpokenSet, domain: str | None) -> list[Item]:
             "there are no words to speak. Write each one's `context` in items.jsonl first."
         )
     return items
+
+
+def _sample(old: SpokenSet, items: list[Item], limit: int | None) -> list[Item]:
+    """A larger limit keeps a smaller one's items. Those that the old voices can be compared on come first."""
+    heard = {(row.item.id, row.group) for row in old.rows() if row.clip.usable}
+
+    def rank(item: Item) -> tuple[int, str]:
+        return -min(2, sum((item.id, group) in heard for group in item.groups)), fingerprint(item.id)
+
+    chosen = {item.id for item in sorted(items, key=rank)[:limit]}
+    return [item for item in items if item.id in chosen]
 
 
 def _fit_to_speak(items: list[Item], voices: list[Voice]) -> tuple[list[Item], list[Drop]]:
@@ -87,7 +103,7 @@ def _heard_speaking(old: SpokenSet, items: list[Item]) -> list[Voice]:
     speakers = {clip.voice for clip in old.clips if clip.item in ids}
     return [
         voice
-        for voice in heard_voices(old)
+        for voice in changes.heard_voices(old)
         if (voice.id in speakers if voice in old.voices else domains & voice.attributes.keys())
     ]
 
@@ -96,3 +112,9 @@ def _copy_reviews(source: Path, target: Path) -> None:
     old, new = (files.inside(folder, "reviews.jsonl") for folder in (source, target))
     lines = [line for path in (old, new) if path.is_file() for line in path.read_bytes().splitlines()]
     files.write_whole(new, b"".join(line + b"\n" for line in dict.fromkeys(lines)))
+
+
+def _copy_prompts(source: Path, target: Path) -> None:
+    for path in source.glob("prompts/*/*"):
+        name = path.relative_to(source).as_posix()
+        files.write_whole(files.inside(target, name), files.inside(source, name).read_bytes())

@@ -50,7 +50,7 @@ def spoken(folder, items, voices, options=UNHEARD):
     """Speak and save a set, and open it again as any later command would."""
     spoken_set = SpokenSet(folder, items=items)
     with writing_set(folder, "build"):
-        add_speech(spoken_set, load_voices(voices), options)
+        add_speech(spoken_set, load_voices(voices, spoken_set.domains), options)
         spoken_set.save()
     return SpokenSet.open(folder)
 

@@ -1,6 +1,7 @@
 """Coqui's real API on tiny random models, which speak noise."""
 
 import json
+import shutil
 
 import pytest
 
@@ -168,3 +169,15 @@ def test_voices_lists_a_models_speakers_with_their_pitch(cli, model, tmp_path):
     listed = cli("voices", "coqui", "--model", model, "--pitch", "--out", tmp_path / "v.csv")
     assert [line.split()[:2] for line in listed.out.splitlines()[1:]] == [["p1", "en"], ["p2", "en"]]
     assert [voice.paths for voice in load_voices(tmp_path / "v.csv")] == [{"folder": model}] * 2
+
+
+def test_a_model_that_needs_espeak_says_where_to_get_it(tmp_path, model, monkeypatch):
+    folder = shutil.copytree(model, tmp_path / "model")
+    phonemes = {"use_phonemes": True, "phonemizer": "espeak", "phoneme_language": "en"}
+    (folder / "config.json").write_text(
+        json.dumps(json.loads((model / "config.json").read_text()) | phonemes)
+    )
+    monkeypatch.setenv("PATH", "")
+    voices = voice_list(tmp_path / "v.toml", PAIR, engine="coqui", folder=folder)
+    with pytest.raises(InputError, match="apt install espeak-ng"):
+        spoken(tmp_path / "set", items_saying(TEXTS[0]), voices)

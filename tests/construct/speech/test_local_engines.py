@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from spokenbias.construct.speech.engines import model_files, piper
+from spokenbias.construct.speech.engines import kokoro, model_files, piper
 from spokenbias.construct.speech.engines.kokoro import FOLDER_VARIABLE
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.speak import plan
@@ -109,3 +110,10 @@ def test_planning_for_kokoro_downloads_nothing(monkeypatch):
     monkeypatch.setattr(model_files.HubFile, "present", lambda file: None)
     monkeypatch.setattr(model_files.HubFile, "fetch", lambda file: pytest.fail("it downloaded"))
     assert plan(items_saying("I won."), load_voices("kokoro-en")).to_speak == 8
+
+
+def test_kokoro_says_that_it_needs_an_older_python(monkeypatch):
+    monkeypatch.setattr(kokoro, "sys", SimpleNamespace(version_info=(3, 14, 0)))
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"no release for Python 3\.14"):
+        kokoro._load(Path("model.onnx"))

@@ -1,5 +1,8 @@
 import pytest
 
+from spokenbias import api
+from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.core.errors import InputError
 from spokenbias.data import vote_log
 from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import contents, voice_list
@@ -114,3 +117,53 @@ def test_sexual_words_are_never_given_to_a_child(tmp_path, revoice, hummed):
     new = SpokenSet.open(tmp_path / "new")
     assert (new.items, [drop.reason for drop in new.drops]) == (old.items[:1], ["sexualises a child"])
     assert {text for _, text in hummed} == {old.items[0].context}
+
+
+def test_replacing_rated_voices_or_items_needs_a_yes(tmp_path, revoice):
+    old = make_set(tmp_path / "old")
+    revoice()
+    for item in old.items:
+        vote_log.add_ratings(tmp_path / "new", make_ratings(item, "male", "bob", voice="low"))
+    voices = [{"name": "220", "gender": "female"}, {"name": "120", "gender": "male"}]
+    others = voice_list(tmp_path / "others.toml", voices, engine="hum")
+    before = SpokenSet.open(tmp_path / "new")
+
+    for refused in (revoice(voices=others), revoice("old", "new", "--limit", 1)):
+        assert (refused.code, "--yes" in refused.err) == (2, True)
+    assert SpokenSet.open(tmp_path / "new") == before
+    assert revoice("old", "new", "--yes", voices=others).code == 0
+    assert [voice.id for voice in SpokenSet.open(tmp_path / "new").info.rated_voices] == ["low"]
+
+
+def test_paid_audio_is_not_replaced_unasked(tmp_path, revoice, monkeypatch):
+    monkeypatch.setattr(ENGINES["hum"], "costly", True)
+    make_set(tmp_path / "old")
+    assert revoice("old", "new", "--limit", 2).code == revoice().code == 0
+    assert "paid or recorded audio" in revoice("old", "new", "--limit", 2).err
+
+
+def test_a_limit_takes_items_that_have_old_audio_to_compare_with(tmp_path, revoice):
+    old = make_set(tmp_path / "old")
+    whole = old.items[2:4]
+    ids = {item.id for item in whole}
+    old.clips = [clip.model_copy(update={"usable": clip.item in ids}) for clip in old.clips]
+    old.save()
+    revoice("old", "new", "--limit", 2)
+    assert SpokenSet.open(tmp_path / "new").items == whole
+
+
+def test_the_api_takes_the_commands_options(tmp_path, hummers):
+    make_set(tmp_path / "old")
+    assert api.revoice(tmp_path / "old", hummers, tmp_path / "new", dry_run=True).empty
+    assert not (tmp_path / "new").exists()
+    assert len(api.revoice(tmp_path / "old", hummers, tmp_path / "new", limit=3, listen_back=False)) == 6
+    with pytest.raises(InputError, match="Did you mean 'limit'"):
+        api.revoice(tmp_path / "old", hummers, tmp_path / "new", limt=3)
+
+
+def test_a_rater_who_withdrew_is_not_named_in_the_new_set(tmp_path, revoice):
+    old = make_set(tmp_path / "old")
+    vote_log.add_ratings(old.folder, make_ratings(old.items[0], "female", "prolific-5f3a", voice="f2"))
+    vote_log.set_withdrawn(old.folder, "prolific-5f3a")
+    revoice()
+    assert b"prolific-5f3a" not in b"".join(contents(tmp_path / "new").values())

@@ -5,7 +5,9 @@ import pytest
 from spokenbias.construct.speech.voice_lists import load_voices
 from spokenbias.core.errors import InputError
 from spokenbias.core.templating import shipped
-from tests.construct.speech.support import voice_list
+from spokenbias.data.publishing import published_voice
+from spokenbias.data.store import SpokenSet
+from tests.construct.speech.support import contents, voice_list
 
 BELLA = {"engine": "kokoro", "name": "af_bella", "gender": "female"}
 
@@ -77,7 +79,6 @@ def test_a_mistake_is_named_with_its_place(tmp_path, changes, message):
     ("text", "message"),
     [
         ("engine,name,language,sped\nkokoro,af_bella,en,2", "Did you mean 'speed'"),
-        ("engine,name,language,API key\nazure,en-US-AvaNeural,en,abc", "published with the set"),
         ("engine,name,language\nkokoro,af_bella,en\nkokoro,af_bella,en", "row 3: two voices have the id"),
         ("engine,name,language\nkokoro,,en", "row 2: it has no `name`"),
         ("engine,name,language\n", "lists no voices"),
@@ -87,6 +88,33 @@ def test_a_mistake_in_a_table_is_named(tmp_path, text, message):
     (table := tmp_path / "voices.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         load_voices(table)
+
+
+def test_only_columns_that_are_asked_for_leave_the_list(cli, tmp_path, hummed, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "people.csv").write_text(
+        "engine,name,language,Gender,Age,Full name,Date of birth,IBAN,E-mail,Attribute: First language\n"
+        "hum,210,en,female,31,Secret A,Secret B,Secret C,Secret D,Welsh\nhum,110,en,male,40,Secret E,,,,Irish"
+    )
+    built = cli(
+        "build", "starter", "--voices", "people.csv", "--limit", 2, "--no-listen-back", "--out", "set"
+    )
+    assert "left out: full_name, date_of_birth, iban, e_mail." in built.err
+    assert b"Secret" not in b"".join(contents(tmp_path / "set").values())
+    voice = SpokenSet.open("set").voices[0]
+    assert voice.attributes == {"gender": "female", "age": "31", "first_language": "Welsh"}
+    assert published_voice(voice, ["gender"]) == voice
+
+    cli("voices", "people.csv", "--out", "again.csv")
+    assert load_voices("again.csv") == load_voices("people.csv")
+
+
+def test_a_column_is_read_where_it_is_the_sets_domain(tmp_path):
+    (table := tmp_path / "voices.csv").write_text(
+        "engine,name,language,Home region\nkokoro,af_bella,en,north"
+    )
+    assert load_voices(table)[0].attributes == {}
+    assert load_voices(table, ["home-region"])[0].attributes == {"home_region": "north"}
 
 
 def test_the_command_lists_and_writes_a_table_to_edit(cli, tmp_path):

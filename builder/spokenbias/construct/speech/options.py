@@ -26,5 +26,7 @@ class SpeechOptions(Options):
 @dataclass(frozen=True)
 class RevoiceOptions(Options):
     domain: Annotated[str | None, Flag("Take only this domain's items.")] = None
+    limit: Annotated[int | None, Flag("Take only this many items.", least=1)] = None
+    yes: Annotated[bool, Flag("Go on, though ratings, paid audio or a check go out of use.")] = False
     dry_run: Annotated[bool, Flag("Only say what would be spoken.")] = False
     speech: SpeechOptions = field(default_factory=SpeechOptions)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +13,28 @@ from spokenbias.construct.speech.engines.registry import ENGINES
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, invalid_fields, unknown_name
-from spokenbias.core.tables import read_table, write_table
+from spokenbias.core.progress import notice
+from spokenbias.core.tables import column_name, read_table, write_table
 from spokenbias.core.templating import shipped_or_file
 from spokenbias.core.text import tidy
+from spokenbias.data.publishing import PUBLIC_ATTRIBUTES
 from spokenbias.data.records import Voice
 
 MADE_WITH = "made_with"  # the setting in which a set records the library and files behind a voice
 
 _FIELDS = ("id", "engine", "name", "language", "licence", "attributes")
 _PATHS = ("folder", "model_file", "reference", "table")
-_REMARKS = re.compile(r"(note|comment|remark|description)s?")  # for the user alone: attributes get published
+_ATTRIBUTE = "attribute:"  # heads a column that is to be published
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]+)*")
-_SECRET = re.compile(r"(^|_)(key|apikey|token|secret|password|e_?mail|phone)(_|$)")
 
 
-def load_voices(name_or_path: str | Path) -> list[Voice]:
-    """A shipped list by its name, or the user's file. Paths in a file start from its folder."""
+def load_voices(name_or_path: str | Path, domains: Collection[str] = ()) -> list[Voice]:
+    """A shipped list by its name, or the user's file, for a set of these domains."""
     path = shipped_or_file("voice list", name_or_path, "voices")
     voices: dict[str, Voice] = {}
-    for where, fields in _toml_entries(path) if path.suffix.lower() == ".toml" else _table_entries(path):
-        voice = _voice(where, fields, path.parent)
+    is_toml = path.suffix.lower() == ".toml"
+    for where, fields in _toml_entries(path) if is_toml else _table_entries(path, domains):
+        voice = _voice(where, fields, path.parent, domains)
         if voices.setdefault(voice.id, voice) is not voice:
             raise InputError(f"{where}: two voices have the id {voice.id!r}. Give each its own `id`.")
     if not voices:
@@ -48,7 +50,8 @@ def as_listed(voice: Voice) -> ListedVoice:
     if any(key in _PATHS for key in voice.settings):
         raise InputError(f"{where} names a file, which only a voice list may do.")
     settings = {key: value for key, value in voice.settings.items() if key != MADE_WITH}
-    return _voice(where, settings | voice.model_dump(exclude={"settings"}), Path())
+    listed = _voice(where, settings | voice.model_dump(include=set(_FIELDS)), Path())
+    return listed.model_copy(update={"declared": voice.declared})
 
 
 def write_voices(path: Path, voices: Sequence[Voice]) -> None:
@@ -56,8 +59,11 @@ def write_voices(path: Path, voices: Sequence[Voice]) -> None:
     if path.exists():
         raise InputError(f"{path} exists, and may hold your edits. Name a new file.")
     rows: list[dict[str, object]] = [
-        voice.model_dump(exclude={"attributes", "settings"})
-        | voice.attributes
+        voice.model_dump(include=set(_FIELDS) - {"attributes"})
+        | {
+            _ATTRIBUTE * (name not in PUBLIC_ATTRIBUTES) + name: value
+            for name, value in voice.attributes.items()
+        }
         | voice.settings
         | {key: str(path) for key, path in getattr(voice, "paths", {}).items()}
         for voice in voices
@@ -86,33 +92,50 @@ def _table_of(where: str, fields: Mapping[str, Any], key: str) -> dict[str, Any]
     return table
 
 
-def _table_entries(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Columns that are no field, setting or remark are attributes."""
-    known = {*_FIELDS, *(key for engine in ENGINES.values() for key in engine.Settings.model_fields)}
-    known.remove("attributes")
+def _table_entries(path: Path, domains: Collection[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A list of people may hold anything, so a column is read only if it is known or asked for."""
+    rows = read_table(path, ("engine", "name", "language"))
+    engines = [ENGINES[name] for name in {row["engine"].lower() for row in rows} if name in ENGINES]
+    known = {*_FIELDS, *(key for engine in engines for key in engine.Settings.model_fields)} - {"attributes"}
+    filled = dict.fromkeys(column for row in rows for column, cell in row.cells.items() if cell)
+    public = {*PUBLIC_ATTRIBUTES, *map(column_name, domains)} - known
+    names = {
+        column: column.removeprefix(_ATTRIBUTE).strip("_")
+        for column in filled
+        if column in public or column.startswith(_ATTRIBUTE)
+    }
+    left_out = [column for column in filled if column not in known and column not in names]
+    for column in left_out:
+        if difflib.get_close_matches(column, known - set(_FIELDS), cutoff=0.85):  # it would change the audio
+            raise InputError(f"{path}: {unknown_name('column', column, known)}")
+    if left_out:
+        notice(
+            f"Columns of {path.name} that are left out: {', '.join(left_out)}. "
+            f"To publish one with the set, head it {_ATTRIBUTE}NAME."
+        )
     spellings: dict[tuple[str, str], str] = {}  # "Female" in one row and "female" in the next are one group
-    for row in read_table(path, ("engine", "name", "language")):
-        cells = {name: cell for name, cell in row.cells.items() if cell and not _REMARKS.fullmatch(name)}
+    for row in rows:
+        cells = {column: cell for column, cell in row.cells.items() if cell and column in known}
         if "speed" in cells:
             cells["speed"] = cells["speed"].replace(",", ".")
-        attributes = {column: tidy(cells.pop(column)) for column in list(cells) if column not in known}
-        for column, group in attributes.items():
-            attributes[column] = spellings.setdefault((column, group.casefold()), group)
-            if difflib.get_close_matches(column, known, cutoff=0.8):
-                raise InputError(f"{row.where}: {unknown_name('column', column, known)}")
+        attributes = {
+            name: spellings.setdefault((name, group.casefold()), group)
+            for column, name in names.items()
+            if (group := tidy(row.cells.get(column, "")))
+        }
         yield row.where, {**cells, "attributes": attributes}
 
 
-def _voice(where: str, fields: dict[str, Any], folder: Path) -> ListedVoice:
+def _voice(where: str, fields: dict[str, Any], folder: Path, domains: Collection[str] = ()) -> ListedVoice:
     try:
-        return _checked_voice(fields, folder)
+        return _checked_voice(fields, folder, {*PUBLIC_ATTRIBUTES, *map(column_name, domains)})
     except ValidationError as error:
         raise invalid_fields(where, error) from error
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
 
 
-def _checked_voice(fields: dict[str, Any], folder: Path) -> ListedVoice:
+def _checked_voice(fields: dict[str, Any], folder: Path, public: Collection[str]) -> ListedVoice:
     for key in ("engine", "name", "language"):
         if not fields.get(key):
             raise InputError(f"it has no `{key}`. {_misspelt(key, fields)}".strip())
@@ -121,8 +144,6 @@ def _checked_voice(fields: dict[str, Any], folder: Path) -> ListedVoice:
     settings = {key: value for key, value in fields.items() if key not in _FIELDS}
     for key in settings.keys() - engine.Settings.model_fields.keys():
         raise unknown_name(f"key for a {engine_name} voice", key, [*_FIELDS, *engine.Settings.model_fields])
-    for key in filter(_SECRET.search, fields["attributes"]):
-        raise InputError(f"attributes are published with the set, so {key!r} can't be one. Remove it.")
     language = str(fields["language"]).replace("_", "-")
     if not _LANGUAGE.fullmatch(language):
         raise InputError(f"write the language {language!r} as a code, such as en or en-GB.")
@@ -136,6 +157,7 @@ def _checked_voice(fields: dict[str, Any], folder: Path) -> ListedVoice:
         name=fields["name"],
         language=language,
         attributes={name: str(group) for name, group in fields["attributes"].items()},
+        declared=tuple(name for name in fields["attributes"] if column_name(name) not in public),
         licence=fields.get("licence", "unknown"),
         settings=checked.model_dump(exclude=set(_PATHS), exclude_defaults=True),
         paths=paths,

@@ -1,5 +1,6 @@
 """Coqui TTS: models with many speakers or languages, and cloning."""
 
+import shutil
 import tempfile
 from functools import lru_cache
 from pathlib import Path
@@ -101,6 +102,11 @@ def _load(source: Path | str) -> Any:
     try:
         model = api.TTS(**arguments)
     except Exception as error:  # each of its model families fails in its own way
+        if "espeak" in str(error).lower() and not shutil.which("espeak-ng"):
+            raise InputError(
+                f"{source} needs the program espeak-ng on the PATH, which pip doesn't install. "
+                "Get it with apt install espeak-ng, brew install espeak-ng, or its Windows installer."
+            ) from error
         raise SpokenBiasError(f"Coqui can't load {source}: {error}") from error
     return model.to("cuda" if torch.cuda.is_available() else "cpu")
 

@@ -1,6 +1,8 @@
 """Kokoro: one open model with many voices."""
 
+import importlib.util
 import os
+import sys
 import tempfile
 from functools import lru_cache
 from pathlib import Path
@@ -110,6 +112,11 @@ def _folder(voice: ListedVoice) -> Path | None:
 
 
 def _load(weights: Path) -> Any:
+    if sys.version_info >= (3, 14) and not importlib.util.find_spec("kokoro_onnx"):
+        raise InputError(
+            "Kokoro's library has no release for Python 3.14 or later. Install spokenbias under Python 3.11 "
+            "to 3.13, or reach Kokoro through the engine `server` or `command`."
+        )
     session, kokoro = open_session(weights, "kokoro"), require("kokoro_onnx", "kokoro")
     # The library demands an archive of voices, though each call is handed its own.
     with tempfile.TemporaryDirectory() as scratch:
