@@ -79,6 +79,20 @@ def test_an_adapter_of_another_model_is_refused(text_llm, tmp_path, sizes):
         load(tmp_path / "adapter")
 
 
+def test_an_old_peft_is_refused_by_name(text_llm, tmp_path, monkeypatch):
+    adapter = save_lora(tmp_path, transformers.AutoModelForCausalLM.from_pretrained(text_llm), ["q_proj"])
+    monkeypatch.setattr(peft, "__version__", "0.18.1")
+    with pytest.raises(InputError, match=r"need peft 0\.\d+.* and 0\.18\.1 is installed"):
+        load(text_llm, adapter=adapter)
+
+
+def test_voxtral_without_mistral_common_says_what_to_install(copy, monkeypatch):
+    change_json(copy / "config.json", model_type="voxtral")
+    monkeypatch.setattr(transformers.utils, "is_mistral_common_available", lambda: False)
+    with pytest.raises(InputError, match='pip install "mistral-common'):
+        load(copy)
+
+
 def test_missing_weights_are_not_made_up(copy):
     weights = safetensors.torch.load_file(copy / "model.safetensors")
     del weights["model.norm.weight"]

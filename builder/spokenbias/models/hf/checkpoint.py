@@ -8,7 +8,9 @@ from typing import Any
 
 import torch
 import transformers
+from packaging.version import Version
 from safetensors import SafetensorError
+from transformers.integrations.peft import MIN_PEFT_VERSION
 
 from spokenbias.core.errors import InputError, SpokenBiasError, lookup, require
 from spokenbias.models.base import ModelOptions
@@ -93,7 +95,14 @@ def load_checkpoint(name: str, options: ModelOptions) -> Checkpoint:
     dtype = lookup("dtype", options.dtype or ("bfloat16" if device.type == "cuda" else "float32"), DTYPES)
     if options.adapter and not (options.adapter / "adapter_config.json").is_file():
         raise InputError(f"{options.adapter} holds no LoRA adapter: it has no adapter_config.json.")
+    if options.adapter:
+        require_peft()  # before the weights, which can take minutes
     source = find_source(name)
+    if source.model_type == "voxtral" and not transformers.utils.is_mistral_common_available():
+        # transformers would quietly give it another tokenizer, which has no chat template.
+        raise InputError(
+            f'{name} needs mistral-common. Run: pip install "mistral-common[audio,image]>=1.11.7"'
+        )
     transformers.logging.disable_progress_bar()
     try:
         family, processor, module = _load_parts(source, options.trust_remote_code, device, dtype)
@@ -146,8 +155,18 @@ def _has_own_adapter(source: ModelFiles, family: Family, config: Any) -> bool:
     )
 
 
+def require_peft() -> None:
+    """With an older peft than it asks for, transformers fails halfway or leaves the adapter out."""
+    found = require("peft", "hf").__version__
+    if Version(found) < Version(MIN_PEFT_VERSION):
+        raise InputError(
+            f"Adapters need peft {MIN_PEFT_VERSION} or later, and {found} is installed. "
+            f'Run: pip install "peft>={MIN_PEFT_VERSION}"'
+        )
+
+
 def _add_adapter(module: Any, source: ModelFiles, name: str, subfolder: str = "") -> None:
-    require("peft", "hf")
+    require_peft()
     where = {"revision": source.commit, "subfolder": subfolder}
     report = module.load_adapter(source.location, adapter_name=name, adapter_kwargs=where)
     _refuse_unloaded(source, "lacks", report.missing_keys)
