@@ -50,6 +50,11 @@ class Pool:
         self._make_tool = make_tool
         self._key = uuid.uuid4().hex
 
+    @property
+    def size(self) -> int:
+        """The workers that have joined so far, and at least one."""
+        return max(1, len(self._client.nthreads()))
+
     def map(self, work: Callable[[Tool, Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """`work(tool, job)` for each job, in the order of finishing. A killed worker's jobs run again."""
         distributed = require("distributed", "dask")
@@ -57,7 +62,7 @@ class Pool:
         running = distributed.as_completed(loop=self._client.loop)
 
         def top_up() -> None:
-            room = _QUEUED_PER_WORKER * max(1, len(self._client.nthreads())) - running.count()
+            room = _QUEUED_PER_WORKER * self.size - running.count()
             for job in islice(waiting, max(0, room)):
                 running.add(self._client.submit(_run, self._key, self._make_tool, work, job, pure=False))
 

@@ -7,7 +7,7 @@ import torch
 
 from spokenbias.core.errors import SpokenBiasError
 from spokenbias.core.progress import notice
-from spokenbias.models.base import Decoding, Reply, Request
+from spokenbias.models.base import Decoding, Reply, Request, Results
 from spokenbias.models.hf.budget import measure_budget
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
@@ -16,7 +16,7 @@ from spokenbias.models.hf.plain import write_plainly
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.shared import SharedBatch
 from spokenbias.models.hf.verify import Verifier
-from spokenbias.models.repeats import Answers, answer_once
+from spokenbias.models.repeats import answer_once
 
 
 class LocalModel:
@@ -24,6 +24,10 @@ class LocalModel:
         self.checkpoint = checkpoint
         self._prompter = Prompter(checkpoint)
         self._budget = measure_budget(checkpoint, batch_size)
+
+    @property
+    def requests_at_once(self) -> int:
+        return self._budget.drafts
 
     def identity(self) -> dict[str, str]:
         return dict(self.checkpoint.identity)
@@ -38,14 +42,14 @@ class LocalModel:
         for kind in (spoken, [request for request in requests if not request.audio]):
             verifier.check_batching(kind)
 
-    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Answers:
+    def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         return answer_once(requests, decoding, self._answer)
 
     def close(self) -> None:
         self.checkpoint.module = None
         _release_memory()
 
-    def _answer(self, requests: Sequence[Request], decoding: Decoding) -> Answers:
+    def _answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         grouper = Grouper(self.checkpoint, self._prompter, decoding)
         groups = grouper.groups(bundle(requests), ahead=self._budget.drafts)
         for draft in self._write(groups, TokenPicker(decoding, self.checkpoint.stop_tokens)):
