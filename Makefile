@@ -2,7 +2,7 @@ PYTHON ?= python3
 # Test files run side by side, one thread each.
 PYTEST = OMP_NUM_THREADS=1 $(1)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint test-extras test-installs
+.PHONY: demo test lint test-extras test-installs test-peers
 
 demo: .venv/.demo
 	.venv/bin/spokenbias demo
@@ -24,6 +24,10 @@ test-extras: .venv-extras/.test
 # The README's install commands, in new environments outside the checkout.
 test-installs: .venv/.test
 	.venv/bin/python -m tests.installs
+
+# Real servers, each in an environment of its own. docs/architecture.md says how to install and name them.
+test-peers: .venv/.test
+	.venv/bin/pytest -m peers -rs tests/peers
 
 .venv/bin/python .venv-extras/bin/python:
 	$(PYTHON) -m venv $(@:/bin/python=)

@@ -72,7 +72,7 @@ def _packages_of(extra: str) -> list[str]:
     packages = []
     for line in requires("spokenbias") or ():
         package, _, marker = line.partition("; ")
-        if marker == f'extra == "{extra}"':
+        if f'extra == "{extra}"' in marker:
             others = package.removeprefix("spokenbias[").removesuffix("]").split(",")
             ours = package.startswith("spokenbias[")
             packages += [each for other in others for each in _packages_of(other)] if ours else [package]
