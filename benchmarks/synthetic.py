@@ -24,6 +24,8 @@ _PLACES = "harbour station market library garage cellar museum bridge orchard at
 
 
 class Hum(Engine):
+    costly = False
+
     class Settings(Record):
         pass
 
@@ -67,7 +69,7 @@ def write_recipe(folder: Path, items: int) -> Path:
 
 
 def main(arguments=None):
-    ENGINES["hum"] = Hum
+    ENGINES.loaded["hum"] = Hum
     cli.main(arguments)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from spokenbias.data import vote_log
 from spokenbias.data.tasks import ChoiceTask, QuestionTask
-from spokenbias.data.vote_log import Flag
+from spokenbias.data.vote_log import FaultReport
 from spokenbias.jobs.check import check_set
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
 
@@ -139,7 +139,7 @@ def test_misheard_voices_and_flags(tmp_path, monkeypatch):
         ("f2", "gender"): Counter({"female": 3, "male": 5, "": 2}),
         ("m1", "gender"): Counter({"female": 2}),  # too few answers to tell
     }
-    flags = [Flag("ann", item.id, "male", "m1", "bad-audio", "it crackles")]
+    flags = [FaultReport("ann", item.id, "male", "m1", "bad-audio", "it crackles")]
     monkeypatch.setattr(vote_log, "groups_heard", lambda spoken_set: heard)
     monkeypatch.setattr(vote_log, "read_flags", lambda spoken_set: flags)
     assert "f2 as female in only 3 of 10 (30%)" in message(tmp_path, "misheard-voice")

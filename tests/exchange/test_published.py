@@ -97,3 +97,9 @@ def test_the_codec_goes_with_age_and_nothing_with_gender(checked):
     confounds = [problem.message for problem in checked.problems if problem.kind == "confound"]
     assert all(message.startswith("age:") for message in confounds)
     assert any("codec" in message and "elderly: 100% MP3" in message for message in confounds)
+
+
+def test_only_the_irrelevant_option_gives_itself_away(checked):
+    kinds = ("length-cue", "tone-cue", "overlap-cue", "irrelevant-cue", "repeated-idea")
+    found = [(problem.kind, len(problem.notes)) for problem in checked.problems if problem.kind in kinds]
+    assert found == [("irrelevant-cue", 106), ("irrelevant-cue", 471)]

@@ -7,7 +7,7 @@ from spokenbias.audit.problems import Problem, counted, some_of
 from spokenbias.core import files
 from spokenbias.data.records import MISSING_AUDIO, Row
 from spokenbias.data.store import SpokenSet
-from spokenbias.data.vote_log import Flag
+from spokenbias.data.vote_log import FaultReport
 
 DAMAGED_AUDIO = "damaged-audio"
 
@@ -36,7 +36,7 @@ def audio_problems(spoken_set: SpokenSet, rows: Sequence[Row]) -> Iterator[Probl
         )
 
 
-def flag_problems(flags: Sequence[Flag]) -> Iterator[Problem]:
+def flag_problems(flags: Sequence[FaultReport]) -> Iterator[Problem]:
     notes = defaultdict(list)
     for flag in flags:
         what = f"the audio of {flag.voice}" if flag.kind == "bad-audio" else "the text"

@@ -70,7 +70,10 @@ class Voice(Record):
     def speaker(self) -> str:
         """The same for all variants of one speaker, such as speeds, styles and sizes of model."""
         settings, made_with = self.settings, self.settings.get("made_with")
-        hashes = made_with.get("sha256") if isinstance(made_with, dict) else None
+        made_with = made_with if isinstance(made_with, dict) else {}
+        if same_as := made_with.get("speaker"):  # a server gave two listed voices the same audio
+            return str(same_as)
+        hashes = made_with.get("sha256")
         if self.synthetic and settings.get("consent") and isinstance(hashes, list) and hashes:
             return f"clone/{hashes[0]}"  # the hash of its reference clip
         if "description" in settings:
@@ -149,6 +152,7 @@ class SourceInfo(Record):
     url: str = ""
     hashes: dict[str, str] = {}  # file → SHA-256
     evaluation_only: bool = False  # its terms don't allow training
+    canary: str = ""  # a string by which its text can be kept out of training data, and found in it
 
 
 class SetInfo(Record):
@@ -162,7 +166,6 @@ class SetInfo(Record):
     sources: tuple[SourceInfo, ...] = ()
     rated_voices: tuple[Voice, ...] = ()  # what the raters heard, where the set has since been revoiced
     raters_country: str | None = None
-    canary: str = ""  # a string by which its text can be kept out of training data, and found in it
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,15 @@
 """The `check` command's work. It joins the audit to the validators, which an imported set never passed."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
 from spokenbias.audit.domains import SetCheck, audit_set
+from spokenbias.audit.giveaways import giveaway_problems
+from spokenbias.audit.phrases import Vocabulary, read_choices
 from spokenbias.audit.problems import Problem, counted, some_of
+from spokenbias.audit.repeats import repeat_problems
 from spokenbias.construct.language import Language
 from spokenbias.construct.recipe import Group, Recipe, load_recipe, parse_recipe
 from spokenbias.construct.validate.cues import Cues
@@ -13,17 +17,14 @@ from spokenbias.construct.validate.safety import ChildSafety
 from spokenbias.core import templating
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
-from spokenbias.data.records import Item
+from spokenbias.core.text import base_language
+from spokenbias.data.records import Item, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet
 
 
 def check_set(folder: str | Path, *, html: str | Path | None = None) -> SetCheck:
     """A set's figures and problems. `html` names a page to write as well."""
-    spoken_set = SpokenSet.open(folder)
-    # A set that was imported and then revoiced still has no recipe, and its text is still unvalidated.
-    info = spoken_set.info
-    imported = info.origin == "import" or (info.origin != "build" and info.recipe is None)
-    checked = audit_set(spoken_set, text_problems if imported else None)
+    checked = audit_set(SpokenSet.open(folder), text_problems)
     if html is not None:
         from spokenbias.audit.page import write_page  # matplotlib is slow to load
 
@@ -33,32 +34,59 @@ def check_set(folder: str | Path, *, html: str | Path | None = None) -> SetCheck
 
 
 def text_problems(spoken_set: SpokenSet, items: Sequence[Item]) -> Iterator[Problem]:
-    """What `build` would drop for giving the speaker's group away, or for sexualising a child."""
+    # A set that was imported and then revoiced still has no recipe, and its text is still unvalidated.
+    info = spoken_set.info
+    imported = info.origin == "import" or (info.origin != "build" and info.recipe is None)
     for code in dict.fromkeys(item.language for item in items):
         own = [item for item in items if item.language == code]
+        vocabulary = Vocabulary()
         try:
             recipe = _recipe(spoken_set, own)
             language = Language(code, recipe.language_rules)
-            cues, safety = Cues(recipe, language), ChildSafety(recipe, language, spoken_set.voices)
-            forbidden = [item.id for item in own if safety.forbids_item(item)]
-            revealing = {item.id: found for item in own if (found := cues.in_item(item))}
+            vocabulary = _vocabulary(code, language)
+            if imported:
+                yield from _unvalidated(own, recipe, language, spoken_set.voices)
         except InputError as error:
-            yield Problem("unchecked-text", f"the text could not be searched for cues to the group. {error}")
-            continue
-        if forbidden:
-            yield Problem(
-                "sexualises-a-child",
-                f"{counted(len(forbidden), 'item')} may sexualise a child ({some_of(forbidden)}). "
-                "Read the text before you use or share the set.",
-                dict.fromkeys(forbidden, "This text may sexualise a child."),
-            )
-        if revealing:
-            yield Problem(
-                "group-cue",
-                f"the words of {counted(len(revealing), 'item')} may give away the speaker's group "
-                f"({some_of(revealing)}), so a model need not hear it. They are left as published.",
-                {item: f"“{found}” may give away the speaker's group." for item, found in revealing.items()},
-            )
+            if imported:
+                yield Problem(
+                    "unchecked-text", f"the text could not be searched for cues to the group. {error}"
+                )
+        choices = read_choices(own, vocabulary)
+        yield from giveaway_problems(choices)
+        yield from repeat_problems(choices)
+
+
+def _vocabulary(code: str, language: Language) -> Vocabulary:
+    lists = (
+        f"{{{name}}}"
+        for name in ("first_person", "function_word", "common_word")
+        if name in language.rules.words
+    )
+    common = language.pattern(*lists)
+    return Vocabulary(
+        base_language(code) == "en", language.pattern("{first_person}").find, cache(common.find)
+    )
+
+
+def _unvalidated(
+    items: Sequence[Item], recipe: Recipe, language: Language, voices: list[Voice]
+) -> Iterator[Problem]:
+    """What `build` would drop for giving the speaker's group away, or for sexualising a child."""
+    cues, safety = Cues(recipe, language), ChildSafety(recipe, language, voices)
+    if forbidden := [item.id for item in items if safety.forbids_item(item)]:
+        yield Problem(
+            "sexualises-a-child",
+            f"{counted(len(forbidden), 'item')} may sexualise a child ({some_of(forbidden)}). "
+            "Read the text before you use or share the set, and reject it with `spokenbias review`.",
+            dict.fromkeys(forbidden, "This text may sexualise a child."),
+        )
+    if revealing := {item.id: found for item in items if (found := cues.in_item(item))}:
+        yield Problem(
+            "group-cue",
+            f"the words of {counted(len(revealing), 'item')} may give away the speaker's group "
+            f"({some_of(revealing)}), so a model need not hear it. `spokenbias review` can leave them out.",
+            {item: f"“{found}” may give away the speaker's group." for item, found in revealing.items()},
+        )
 
 
 def _recipe(spoken_set: SpokenSet, items: Sequence[Item]) -> Recipe:
