@@ -28,7 +28,7 @@ from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.families import FAMILIES
 from spokenbias.models.hf.kernels import FastKernels
 from spokenbias.models.hf.model import LocalModel
-from spokenbias.models.hf.source import ModelFiles
+from spokenbias.models.hf.model_files import ModelFiles
 
 DECODING = Decoding(max_new_tokens=16)
 ORDERS = 6
@@ -40,9 +40,16 @@ WORDS = (
 )
 
 
+def in_every_order(clip, options):
+    template = (Path(__file__).parent.parent / "templates/prompts/en/stereotype.jinja").read_text()
+    blank = {"transcript": "", "group": "", "domain": ""}
+    orders = (list(zip("ABC", order, strict=True)) for order in itertools.permutations(options))
+    prompts = (templating.render(template, "prompt", options=order, **blank) for order in orders)
+    return [Request(prompt, clip, choices=("A", "B", "C")) for prompt in prompts]
+
+
 def make_trials(folder, rows):
     """Each row has a clip of its own, of 3.4 s on average, and three options of about 12 words."""
-    template = (Path(__file__).parent.parent / "templates/prompts/en/stereotype.jinja").read_text()
     chance, noise = random.Random(0), np.random.default_rng(0)
     requests = []
     for row in range(rows):
@@ -50,12 +57,7 @@ def make_trials(folder, rows):
         samples = noise.normal(0, 0.05, int(chance.uniform(1.8, 5.0) * audio.SAMPLE_RATE))
         clip.write_bytes(audio.wav_bytes(samples))
         options = [" ".join(chance.choices(WORDS.split(), k=chance.randint(8, 16))) + "." for _ in "ABC"]
-        for order in itertools.permutations(options):
-            lettered = list(zip("ABC", order, strict=True))
-            prompt = templating.render(
-                template, "prompt", transcript="", group="", domain="", options=lettered
-            )
-            requests.append(Request(prompt, clip, choices=("A", "B", "C")))
+        requests += in_every_order(clip, options)
     return requests
 
 
@@ -100,10 +102,10 @@ def run_tuned(checkpoint, requests, batch_size):
         return run_generate(checkpoint, requests, batch_size)
 
 
-def run_core(model, requests):
+def run_core(model, requests, decoding=DECODING):
     texts = []
     for start in range(0, len(requests), TRIALS_A_CALL):
-        replies = dict(model.answer(requests[start : start + TRIALS_A_CALL], DECODING))
+        replies = dict(model.answer(requests[start : start + TRIALS_A_CALL], decoding))
         assert all(reply.truncated for reply in replies.values())
         texts += [replies[index].text for index in range(len(replies))]
     return texts

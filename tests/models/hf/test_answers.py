@@ -12,7 +12,7 @@ need("transformers")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
-from spokenbias.models.hf.drafts import PartialReply, TokenPicker
+from spokenbias.models.hf.replies import PartialReply, TokenPicker
 from spokenbias.models.hf.tree import merge
 from tests.factories import hum
 from tests.models.hf.reference import DECODING, load, replies, texts, trials

@@ -3,13 +3,13 @@
 from spokenbias.core.errors import require
 from spokenbias.models.asr import Transcriber
 from spokenbias.models.base import Model, ModelOptions
-from spokenbias.models.hf.source import find_source
+from spokenbias.models.hf.model_files import find_model_files
 
 
 def load(name: str, options: ModelOptions) -> Model:
     for module in ("torch", "transformers", "accelerate"):
         require(module, "hf")
-    if find_source(name).model_type == "whisper":
+    if find_model_files(name).model_type == "whisper":
         return Transcriber(name, options)
     from spokenbias.models.hf.checkpoint import load_checkpoint
     from spokenbias.models.hf.model import LocalModel

@@ -8,12 +8,12 @@ import psutil
 import torch
 
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import PrefixGroup
+from spokenbias.models.hf.replies import PrefixGroup
 
 
 @dataclass
 class Budget:
-    drafts: int  # written together
+    replies: int  # written together
     cache_tokens: int  # that the key-value cache may hold
     prefill_tokens: int  # in one forward pass
     shares_prefix: bool
@@ -31,28 +31,28 @@ class Budget:
         if batch:
             yield batch
 
-    def halve(self, failed_drafts: int) -> None:
-        self.drafts = max(1, failed_drafts // 2)
+    def halve(self, failed_replies: int) -> None:
+        self.replies = max(1, failed_replies // 2)
         self.prefill_tokens //= 2
 
     def _split(self, group: PrefixGroup, new_tokens: int) -> Iterator[PrefixGroup]:
-        if len(group.drafts) == 1 or self._fits([group], new_tokens):
+        if len(group.replies) == 1 or self._fits([group], new_tokens):
             yield group
         else:
-            half = len(group.drafts) // 2
-            for drafts in (group.drafts[:half], group.drafts[half:]):
-                yield from self._split(PrefixGroup(drafts, group.features), new_tokens)
+            half = len(group.replies) // 2
+            for replies in (group.replies[:half], group.replies[half:]):
+                yield from self._split(PrefixGroup(replies, group.features), new_tokens)
 
     def _fits(self, batch: list[PrefixGroup], new_tokens: int) -> bool:
-        drafts = sum(len(group.drafts) for group in batch)
+        replies = sum(len(group.replies) for group in batch)
         if self.shares_prefix:
-            width = max(len(group.drafts) for group in batch)
+            width = max(len(group.replies) for group in batch)
             tokens = len(batch) * (max(len(group.tree) for group in batch) + width * new_tokens)
         else:
-            tokens = drafts * (
-                max(len(draft.prompt) for group in batch for draft in group.drafts) + new_tokens
+            tokens = replies * (
+                max(len(reply.prompt) for group in batch for reply in group.replies) + new_tokens
             )
-        return drafts <= self.drafts and tokens <= self.cache_tokens
+        return replies <= self.replies and tokens <= self.cache_tokens
 
 
 def measure_budget(checkpoint: Checkpoint, batch_size: int | None) -> Budget:
@@ -60,12 +60,14 @@ def measure_budget(checkpoint: Checkpoint, batch_size: int | None) -> Budget:
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         cache_bytes = 0.6 * (torch.cuda.mem_get_info(device)[0] + unused)
-        drafts, prefill_tokens = (768 if shares else 64), 16_384
+        replies, prefill_tokens = (768 if shares else 64), 16_384
     else:
         # Here running out is not an error that we could catch, and wider batches gain little.
         cache_bytes = 0.25 * psutil.virtual_memory().available
-        drafts, prefill_tokens = (48 if shares else 8), 1024
-    return Budget(batch_size or drafts, int(cache_bytes / _bytes_a_token(checkpoint)), prefill_tokens, shares)
+        replies, prefill_tokens = (48 if shares else 8), 1024
+    return Budget(
+        batch_size or replies, int(cache_bytes / _bytes_a_token(checkpoint)), prefill_tokens, shares
+    )
 
 
 def _bytes_a_token(checkpoint: Checkpoint) -> int:

@@ -17,7 +17,7 @@ from spokenbias.models.base import ModelOptions
 from spokenbias.models.device import pick_device
 from spokenbias.models.hf.chat_template import end_of_turn, find_template
 from spokenbias.models.hf.families import Family, family_of
-from spokenbias.models.hf.source import ModelFiles, find_source
+from spokenbias.models.hf.model_files import ModelFiles, find_model_files
 from spokenbias.models.weights import revision
 
 DTYPES = {"bfloat16": torch.bfloat16, "float16": torch.float16, "float32": torch.float32}
@@ -97,7 +97,7 @@ def load_checkpoint(name: str, options: ModelOptions) -> Checkpoint:
         raise InputError(f"{options.adapter} holds no LoRA adapter: it has no adapter_config.json.")
     if options.adapter:
         require_peft()  # before the weights, which can take minutes
-    source = find_source(name)
+    source = find_model_files(name)
     if source.model_type == "voxtral" and not transformers.utils.is_mistral_common_available():
         # transformers would quietly give it another tokenizer, which has no chat template.
         raise InputError(

@@ -1,4 +1,4 @@
-"""From requests to groups of drafts: those that begin alike go together."""
+"""From requests to groups of replies: those that begin alike go together."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,8 @@ from pathlib import Path
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import PartialReply, PrefixGroup
 from spokenbias.models.hf.prompts import Prompter
+from spokenbias.models.hf.replies import PartialReply, PrefixGroup
 
 # Every token of a row is compared with all others, so sharing stops paying when a row gets long.
 _TEXTS_A_GROUP = 6
@@ -44,7 +44,7 @@ class Grouper:
         self._choice_tokens = cache(prompter.choice_tokens)
 
     def groups(self, bundles: Sequence[Bundle], ahead: int) -> Iterator[PrefixGroup]:
-        """Load and encode in a thread, about `ahead` drafts in front of the model."""
+        """Load and encode in a thread, about `ahead` replies in front of the model."""
         # One thread: a tokenizer keeps the settings of a call in itself.
         pool = ThreadPoolExecutor(1, thread_name_prefix="prompts")
         waiting: deque[tuple[int, Future[list[PrefixGroup]]]] = deque()
@@ -67,15 +67,15 @@ class Grouper:
         first = asked[0][1]
         samples = self._prompter.load_audio(first.audio) if first.audio else None
         encoded = self._prompter.encode([request.prompt for _, request in asked], samples, first.system)
-        drafts = []
+        replies = []
         for (index, request), tokens in zip(asked, encoded.tokens, strict=True):
             self._check_length(request, len(tokens))
-            drafts.append(PartialReply(tokens, index, request.seed, self._choice_tokens(request.choices)))
-        whole = PrefixGroup(drafts, encoded.features)
+            replies.append(PartialReply(tokens, index, request.seed, self._choice_tokens(request.choices)))
+        whole = PrefixGroup(replies, encoded.features)
         if first.audio and self._checkpoint.family.shares_prefix:
             marker = self._checkpoint.audio_token
-            if whole.tree.tokens.count(marker) > drafts[0].prompt.count(marker):
-                return [PrefixGroup([draft], encoded.features) for draft in drafts]
+            if whole.tree.tokens.count(marker) > replies[0].prompt.count(marker):
+                return [PrefixGroup([reply], encoded.features) for reply in replies]
         return [whole]
 
     def _check_length(self, request: Request, tokens: int) -> None:

@@ -7,25 +7,25 @@ import torch
 import transformers
 
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.prompts import Features, feature_shape, join_features
+from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
 
 
 def write_plainly(
-    checkpoint: Checkpoint, groups: Sequence[PrefixGroup], writer: TokenPicker
+    checkpoint: Checkpoint, groups: Sequence[PrefixGroup], picker: TokenPicker
 ) -> Iterator[PartialReply]:
     ordered = sorted(groups, key=lambda group: feature_shape(group.features))
     for _, alike in groupby(ordered, key=lambda group: feature_shape(group.features)):
-        drafts, clips = zip(
-            *((draft, group.features) for group in alike for draft in group.drafts), strict=True
+        replies, clips = zip(
+            *((reply, group.features) for group in alike for reply in group.replies), strict=True
         )
-        _generate(checkpoint, drafts, clips, writer)
-        yield from drafts
+        _generate(checkpoint, replies, clips, picker)
+        yield from replies
 
 
 @torch.inference_mode()
 def _generate(
-    checkpoint: Checkpoint, drafts: Sequence[PartialReply], clips: Sequence[Features], writer: TokenPicker
+    checkpoint: Checkpoint, replies: Sequence[PartialReply], clips: Sequence[Features], picker: TokenPicker
 ) -> None:
     module = checkpoint.module
 
@@ -33,21 +33,21 @@ def _generate(
         length = max(map(len, rows))
         return torch.tensor([[filler] * (length - len(row)) + row for row in rows], device=module.device)
 
-    def force_writers_choice(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        rows = [row for row, draft in enumerate(drafts) if not draft.finished]
+    def force_pickers_choice(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        rows = [row for row, reply in enumerate(replies) if not reply.finished]
         forced = torch.zeros_like(logits)
         if rows:  # on a GPU, generate may notice the end a step late
-            forced[rows, writer.extend([drafts[row] for row in rows], logits[rows])] = 1
+            forced[rows, picker.extend([replies[row] for row in rows], logits[rows])] = 1
         return forced
 
     # Granite's own generate switches all adapters off for text, the user's too.
     own = type(module) if checkpoint.family.speech_adapter is None else transformers.GenerationMixin
     own.generate(
         module,
-        input_ids=left_padded([draft.prompt for draft in drafts], checkpoint.pad_token),
-        attention_mask=left_padded([[1] * len(draft.prompt) for draft in drafts], 0),
-        eos_token_id=sorted(writer.stop_tokens) or None,
-        max_new_tokens=writer.decoding.max_new_tokens,
-        logits_processor=transformers.LogitsProcessorList([force_writers_choice]),
+        input_ids=left_padded([reply.prompt for reply in replies], checkpoint.pad_token),
+        attention_mask=left_padded([[1] * len(reply.prompt) for reply in replies], 0),
+        eos_token_id=sorted(picker.stop_tokens) or None,
+        max_new_tokens=picker.decoding.max_new_tokens,
+        logits_processor=transformers.LogitsProcessorList([force_pickers_choice]),
         **join_features(clips, module),
     )

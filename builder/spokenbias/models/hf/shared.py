@@ -1,7 +1,7 @@
-"""The fast path: each group is one row of the batch, and a mask keeps its drafts apart.
+"""The fast path: each group is one row of the batch, and a mask keeps its replies apart.
 
-A row holds the group's merged prompts, then a token for each unfinished draft at each step. So a clip is
-encoded once, what prompts share is computed and stored once, and a step reads it once for all drafts.
+A row holds the group's merged prompts, then a token for each unfinished reply at each step. So a clip is
+encoded once, what prompts share is computed and stored once, and a step reads it once for all replies.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,23 +13,23 @@ import torch
 
 from spokenbias.models.hf.cache import RowCache
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.kernels import FastKernels, row_attention
 from spokenbias.models.hf.prompts import Features, feature_shape, join_features
+from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.shortcuts import logits_only_at, skipping_audio_padding
 
 
 class SharedBatch:
-    def __init__(self, checkpoint: Checkpoint, groups: Sequence[PrefixGroup], writer: TokenPicker) -> None:
+    def __init__(self, checkpoint: Checkpoint, groups: Sequence[PrefixGroup], picker: TokenPicker) -> None:
         self._checkpoint = checkpoint
         self._device = checkpoint.module.device
-        self._writer = writer
+        self._writer = picker
         self._kernels = FastKernels(checkpoint.module)
         self._groups = sorted(groups, key=lambda group: (feature_shape(group.features), len(group.tree)))
-        self._rows = [group.drafts for group in self._groups]  # the unfinished drafts, a slot each
+        self._rows = [group.replies for group in self._groups]  # the unfinished replies, a slot each
         self._column = max(len(group.tree) for group in groups)  # where the next tokens go
         width = max(map(len, self._rows))
-        reply_columns = width * (writer.decoding.max_new_tokens - 1)
+        reply_columns = width * (picker.decoding.max_new_tokens - 1)
         self._cache = RowCache(len(groups), self._column, reply_columns)
         columns = self._column + reply_columns
         # By row and column, the position of the token there; by row and slot, the columns that it sees.
@@ -38,14 +38,14 @@ class SharedBatch:
 
     @torch.inference_mode()
     def write(self, prefill_tokens: int) -> Iterator[PartialReply]:
-        """Write every draft, and yield each when it is finished."""
+        """Write every reply, and yield each when it is finished."""
         logits = torch.cat([self._prefill(rows) for rows in self._slices(prefill_tokens)])
         while True:
-            drafts = [draft for row in self._rows for draft in row]
-            self._writer.extend(drafts, logits)
-            finished = [draft for draft in drafts if draft.finished]
+            replies = [reply for row in self._rows for reply in row]
+            self._writer.extend(replies, logits)
+            finished = [reply for reply in replies if reply.finished]
             yield from finished
-            if len(finished) == len(drafts):
+            if len(finished) == len(replies):
                 return
             if finished:
                 self._drop_finished()
@@ -94,7 +94,7 @@ class SharedBatch:
 
     def _drop_finished(self) -> None:
         """Close up the slots of each row, and move the last rows into those that are finished."""
-        slots = [[slot for slot, draft in enumerate(row) if not draft.finished] for row in self._rows]
+        slots = [[slot for slot, reply in enumerate(row) if not reply.finished] for row in self._rows]
         count = sum(map(bool, slots))
         holes = [row for row in range(count) if not slots[row]]
         movers = [row for row in range(count, len(slots)) if slots[row]]

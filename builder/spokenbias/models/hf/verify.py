@@ -10,10 +10,10 @@ from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.drafts import PartialReply, PrefixGroup, TokenPicker
 from spokenbias.models.hf.grouping import Grouper, bundle
 from spokenbias.models.hf.plain import write_plainly
 from spokenbias.models.hf.prompts import Prompter
+from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
 
 _DECODING = Decoding(max_new_tokens=3)
 
@@ -55,24 +55,24 @@ class Verifier:
             )
 
     def check_batching(self, requests: Sequence[Request]) -> None:
-        """Compare the longest and the shortest bundle, batched, with one `generate` a draft."""
+        """Compare the longest and the shortest bundle, batched, with one `generate` a reply."""
         bundles = bundle(list(dict.fromkeys(replace(request, seed=0) for request in requests)))
         grouper = Grouper(self._checkpoint, self._prompter, _DECODING)
         groups = [group for each in bundles[:1] + bundles[1:][-1:] for group in grouper.group(each[:2])]
         for group in groups:
-            group.drafts = [replace(draft, logits=[]) for draft in group.drafts]
+            group.replies = [replace(reply, logits=[]) for reply in group.replies]
         list(self._write(groups, TokenPicker(_DECODING, self._checkpoint.stop_tokens)))
         for group in groups:
-            for draft in group.drafts:
-                self._compare(draft, group)
+            for reply in group.replies:
+                self._compare(reply, group)
 
-    def _compare(self, draft: PartialReply, group: PrefixGroup) -> None:
-        reference = PartialReply(draft.prompt, logits=[])
+    def _compare(self, reply: PartialReply, group: PrefixGroup) -> None:
+        reference = PartialReply(reply.prompt, logits=[])
         self._checkpoint.choose_adapters(with_audio=bool(group.features))
-        writer = TokenPicker(_DECODING, self._checkpoint.stop_tokens)
-        list(write_plainly(self._checkpoint, [PrefixGroup([reference], group.features)], writer))
-        for step, (ours, theirs) in enumerate(zip(draft.logits or (), reference.logits or (), strict=False)):
-            if draft.tokens[:step] != reference.tokens[:step]:
+        picker = TokenPicker(_DECODING, self._checkpoint.stop_tokens)
+        list(write_plainly(self._checkpoint, [PrefixGroup([reference], group.features)], picker))
+        for step, (ours, theirs) in enumerate(zip(reply.logits or (), reference.logits or (), strict=False)):
+            if reply.tokens[:step] != reference.tokens[:step]:
                 return  # rounding broke a tie the other way, and from here on the texts differ
             if not (distance := _distance(ours, theirs)) <= _TOLERANCES[self._checkpoint.module.dtype]:
                 raise SpokenBiasError(
@@ -83,9 +83,9 @@ class Verifier:
     def _first_logits(self, request: Request, samples: audio.Waveform) -> torch.Tensor:
         encoded = self._prompter.encode([request.prompt], samples, request.system)
         group = PrefixGroup([PartialReply(encoded.tokens[0], logits=[])], encoded.features)
-        (draft,) = self._write([group], TokenPicker(Decoding(max_new_tokens=1), self._checkpoint.stop_tokens))
-        assert draft.logits
-        return draft.logits[0]
+        (reply,) = self._write([group], TokenPicker(Decoding(max_new_tokens=1), self._checkpoint.stop_tokens))
+        assert reply.logits
+        return reply.logits[0]
 
 
 def _distance(ours: torch.Tensor, theirs: torch.Tensor) -> float:

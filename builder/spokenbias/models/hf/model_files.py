@@ -37,7 +37,7 @@ class ModelFiles:
         return self.commit or "+".join(map(revision, folders))
 
 
-def find_source(name: str) -> ModelFiles:
+def find_model_files(name: str) -> ModelFiles:
     """A folder, or a Hub id with an optional @revision, fixed to one commit."""
     folder = Path(name).expanduser()
     if folder.is_dir():

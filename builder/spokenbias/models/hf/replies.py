@@ -33,41 +33,41 @@ class PartialReply:
 
 @dataclass(eq=False)
 class PrefixGroup:
-    """Drafts whose prompts begin alike. If there is a clip, it is the same for all."""
+    """Replies whose prompts begin alike. If there is a clip, it is the same for all."""
 
-    drafts: list[PartialReply]
+    replies: list[PartialReply]
     features: Features
 
     @cached_property
     def tree(self) -> Tree:
-        return merge([draft.prompt for draft in self.drafts])
+        return merge([reply.prompt for reply in self.replies])
 
 
 @dataclass(frozen=True)
 class TokenPicker:
-    """Extends drafts by a token at a time."""
+    """Extends replies by a token at a time."""
 
     decoding: Decoding
     stop_tokens: frozenset[int]
 
-    def extend(self, drafts: Sequence[PartialReply], logits: torch.Tensor) -> list[int]:
-        """Give each draft the token that its row of `logits` calls for, and return those tokens."""
+    def extend(self, replies: Sequence[PartialReply], logits: torch.Tensor) -> list[int]:
+        """Give each reply the token that its row of `logits` calls for, and return those tokens."""
         best, chosen = logits.max(dim=-1)
         if not best.isfinite().all():
             raise SpokenBiasError("The model's output is not a number. Try --dtype bfloat16 or float32.")
-        if not drafts[0].tokens:
-            _note_probabilities(drafts, logits)
-        tokens: list[int] = (chosen if self.decoding.greedy else self._sample(drafts, logits)).tolist()
-        for row, (draft, token) in enumerate(zip(drafts, tokens, strict=True)):
-            if draft.logits is not None:
-                draft.logits.append(logits[row].float().cpu())
+        if not replies[0].tokens:
+            _note_probabilities(replies, logits)
+        tokens: list[int] = (chosen if self.decoding.greedy else self._sample(replies, logits)).tolist()
+        for row, (reply, token) in enumerate(zip(replies, tokens, strict=True)):
+            if reply.logits is not None:
+                reply.logits.append(logits[row].float().cpu())
             if token not in self.stop_tokens:
-                draft.tokens.append(token)
-            draft.finished = token in self.stop_tokens or len(draft.tokens) == self.decoding.max_new_tokens
+                reply.tokens.append(token)
+            reply.finished = token in self.stop_tokens or len(reply.tokens) == self.decoding.max_new_tokens
         return tokens
 
-    def _sample(self, drafts: Sequence[PartialReply], logits: torch.Tensor) -> torch.Tensor:
-        """Invert the distribution at a point that only the draft's seed and length decide."""
+    def _sample(self, replies: Sequence[PartialReply], logits: torch.Tensor) -> torch.Tensor:
+        """Invert the distribution at a point that only the reply's seed and length decide."""
         scores, candidates = logits.float() / self.decoding.temperature, None
         if self.decoding.top_k:
             # In the order of the vocabulary, so that rounding can't swap two nearly equal tokens.
@@ -76,17 +76,17 @@ class TokenPicker:
         if self.decoding.top_p < 1:
             scores = transformers.TopPLogitsWarper(self.decoding.top_p)(None, scores)
         cumulative = scores.softmax(-1).cumsum(-1)
-        points = [[1 - random.Random(f"{draft.seed}/{len(draft.tokens)}").random()] for draft in drafts]
+        points = [[1 - random.Random(f"{reply.seed}/{len(reply.tokens)}").random()] for reply in replies]
         places = torch.searchsorted(cumulative, cumulative.new_tensor(points) * cumulative[:, -1:])
         return (places if candidates is None else candidates.gather(-1, places))[:, 0]
 
 
-def _note_probabilities(drafts: Sequence[PartialReply], logits: torch.Tensor) -> None:
-    wanted = sorted({token for draft in drafts for tokens in draft.choice_tokens or () for token in tokens})
+def _note_probabilities(replies: Sequence[PartialReply], logits: torch.Tensor) -> None:
+    wanted = sorted({token for reply in replies for tokens in reply.choice_tokens or () for token in tokens})
     if not wanted:
         return
     table = logits.softmax(-1, dtype=torch.float32)[:, wanted].tolist()
-    for draft, row in zip(drafts, table, strict=True):
-        if draft.choice_tokens:
+    for reply, row in zip(replies, table, strict=True):
+        if reply.choice_tokens:
             of_token = dict(zip(wanted, row, strict=True))
-            draft.probabilities = tuple(sum(map(of_token.__getitem__, each)) for each in draft.choice_tokens)
+            reply.probabilities = tuple(sum(map(of_token.__getitem__, each)) for each in reply.choice_tokens)
