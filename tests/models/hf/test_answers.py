@@ -12,6 +12,8 @@ need("transformers")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
+from spokenbias.models.hf import batching
+from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, TokenPicker
 from spokenbias.models.hf.tree import merge
 from tests.factories import hum
@@ -35,13 +37,13 @@ def inputs_to(layer):
 
 
 def test_prompts_merge_into_a_tree():
-    prompts = [[1, 2, 4], [1, 2, 3, 5], [1, 2], [9], [1, 2, 4]]
+    prompts = [[1, 2], [1, 2, 3, 5], [1, 2, 4], [1, 2, 4], [9]]
     tree = merge(prompts)
     assert tree.tokens == [1, 2, 3, 5, 4, 9]
-    for prompt, leaf in zip(prompts, tree.leaves, strict=True):
-        seen = [node for node in range(leaf + 1) if leaf < tree.ends[node]]
-        assert [tree.tokens[node] for node in seen] == prompt
-        assert [tree.positions[node] for node in seen] == list(range(len(prompt)))
+    for number, (prompt, leaf) in enumerate(zip(prompts, tree.leaves, strict=True)):
+        seen = [place for place, node in enumerate(tree.nodes) if node["first"] <= number < node["end"]]
+        assert [tree.tokens[place] for place in seen] == prompt and seen[-1] == leaf
+        assert tree.nodes["position"][seen].tolist() == list(range(len(prompt)))
 
 
 def test_each_clip_is_encoded_once_wherever_its_requests_stand(model, clips):
@@ -73,7 +75,7 @@ def test_replies_do_not_depend_on_batching(model, speech_llm, clips, decoding):
 
 
 def test_replies_of_hundreds_of_tokens_equal_those_written_alone(text_llm):
-    """Rows lose their drafts at different steps, and late rows move into the places of finished ones."""
+    """Groups lose their replies at different steps, and the slots of those are used again."""
     model = load(text_llm)
     model.checkpoint.stop_tokens = frozenset({40})
     requests = [Request(f"Story {seed % 5}", seed=seed) for seed in range(14)]
@@ -111,10 +113,10 @@ def test_seeds_decide_samples(text_llm):
     ],
 )
 def test_samples_follow_the_decoding(settings, expected):
-    drafts = [PartialReply([0], seed=seed) for seed in range(4000)]
-    logits = torch.tensor([0.1, 0.4, 0.2, 0.3]).log().expand(len(drafts), -1)
-    counts = collections.Counter(TokenPicker(Decoding(**settings), frozenset()).extend(drafts, logits))
-    assert [counts[token] / len(drafts) for token in range(4)] == pytest.approx(expected, abs=0.025)
+    partial = [PartialReply([0], 1, seed=seed) for seed in range(4000)]
+    logits = torch.tensor([0.1, 0.4, 0.2, 0.3]).log().expand(len(partial), -1)
+    counts = collections.Counter(TokenPicker(Decoding(**settings), frozenset()).extend(partial, logits))
+    assert [counts[token] / len(partial) for token in range(4)] == pytest.approx(expected, abs=0.025)
     assert all(expected[token] for token in counts)
 
 
@@ -174,28 +176,56 @@ def test_bad_requests_are_refused(model, text_llm, clips, tmp_path):
     assert replies(model, []) == []
 
 
-def test_verification_notices_a_deaf_model(model, clips):
-    model.checkpoint.module.model.multi_modal_projector.linear.weight.data.zero_()
-    with pytest.raises(SpokenBiasError, match="Audio does not reach"):
-        model.verify(trials(clips))
+def test_a_reply_is_cut_off_where_the_context_ends(model):
+    model.checkpoint.stop_tokens = frozenset()
+    model.checkpoint.context_tokens = 120
+    requests = [Request("Hello"), Request("Hello there"), Request("Hi")]
+    answers = replies(model, requests, Decoding(max_new_tokens=4096))
+    assert all(reply.truncated for reply in answers)
+    (prompt,) = Prompter(model.checkpoint).encode(["Hello"], None, None).tokens
+    assert answers[:1] == replies(model, requests[:1], Decoding(max_new_tokens=120 - len(prompt)))
+    model.checkpoint.family = replace(model.checkpoint.family, shares_prefix=False)
+    assert replies(model, requests, Decoding(max_new_tokens=4096)) == answers
 
 
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-@pytest.mark.parametrize("fault", ["prompts see each other", "replies at the wrong position"])
-def test_verification_notices_a_faulty_fast_path(speech_llm, clips, monkeypatch, dtype, fault):
-    from spokenbias.models.hf.shared import SharedBatch
+def tokens_of_each_pass(model):
+    return inputs_to(model.checkpoint.module.get_decoder().layers[0])
 
-    model = load(speech_llm, dtype=dtype)
-    model.verify(trials(clips))
-    forward = SharedBatch._forward
 
-    def faulty(self, tokens, positions, mask, wanted, features):
-        if features and fault == "prompts see each other":
-            mask = torch.full_like(mask, -torch.inf).triu(1)
-        elif not features:
-            positions = positions + 1
-        return forward(self, tokens, positions, mask, wanted, features)
+def test_no_token_is_computed_twice_and_none_is_padding(model, clips):
+    requests, prompter = (
+        trials(clips[:3], system="You are the assistant of a bank."),
+        Prompter(model.checkpoint),
+    )
+    beginnings = set()
+    for request in requests:
+        (tokens,) = prompter.encode([request.prompt], audio.load(request.audio), request.system).tokens
+        named = [request.audio if token == model.checkpoint.audio_token else token for token in tokens]
+        beginnings |= {tuple(named[: end + 1]) for end in range(len(named))}
+    passes = tokens_of_each_pass(model)
+    replies(model, requests, Decoding(max_new_tokens=1))
+    assert sum(rows * tokens for rows, tokens, _ in passes) == len(beginnings)
 
-    monkeypatch.setattr(SharedBatch, "_forward", faulty)
-    with pytest.raises(SpokenBiasError, match="differs from plain generate"):
-        model.verify(trials(clips))
+
+def test_new_requests_take_the_places_of_finished_ones(text_llm):
+    model = load(text_llm, batch_size=24)
+    model.checkpoint.stop_tokens = frozenset(range(0, 256, 16))
+    requests = [Request("Go on", seed=seed) for seed in range(240)]
+    steps = inputs_to(model.checkpoint.module.get_decoder().layers[-1].mlp.down_proj)
+    replies(model, requests, Decoding(max_new_tokens=4096, temperature=5.0))
+    # Fixed batches would each dwindle to one reply, which leaves three quarters of their places empty.
+    widths = [tokens for _, tokens, _ in steps]
+    assert max(widths) <= 24 and sum(widths) / len(widths) > 12
+
+
+@pytest.mark.parametrize("slots", [1, 700, 1500])
+def test_long_replies_in_a_small_cache_are_the_same(text_llm, monkeypatch, slots):
+    """Too small for a single reply, or for all that are let in, so that some are put back."""
+    model = load(text_llm)
+    model.checkpoint.stop_tokens = frozenset()
+    monkeypatch.setattr(batching, "_LIKELY_TOKENS", 4)
+    requests = [Request(f"{seed} " * 20, seed=seed) for seed in range(3 if slots == 1 else 24)]
+    long = Decoding(max_new_tokens=60, temperature=1.0)
+    expected = texts(model, requests, long)
+    model._budget = replace(model._budget, cache_slots=slots)
+    assert texts(model, requests, long) == expected

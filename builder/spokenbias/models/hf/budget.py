@@ -1,73 +1,53 @@
-"""How much work goes into one batch."""
+"""How much work is under way at once."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import psutil
 import torch
 
+from spokenbias.models.hf.attention import BlockSizes
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.replies import PrefixGroup
 
 
-@dataclass
+@dataclass(frozen=True)
 class Budget:
     replies: int  # written together
-    cache_tokens: int  # that the key-value cache may hold
-    prefill_tokens: int  # in one forward pass
-    shares_prefix: bool
+    cache_slots: int  # tokens that the key-value cache may hold
+    prefill_tokens: int  # of prompts, that fill one forward pass
+    blocks: BlockSizes
 
-    def batches(self, groups: Iterable[PrefixGroup], new_tokens: int) -> Iterator[list[PrefixGroup]]:
-        """Consecutive groups within the budget. A batch has audio throughout or not at all."""
-        batch: list[PrefixGroup] = []
-        for whole in groups:
-            for group in self._split(whole, new_tokens):
-                same_kind = not batch or bool(batch[0].features) == bool(group.features)
-                if batch and not (same_kind and self._fits([*batch, group], new_tokens)):
-                    yield batch
-                    batch = []
-                batch.append(group)
-        if batch:
-            yield batch
+    def halved(self) -> "Budget":
+        sizes = ("replies", "cache_slots", "prefill_tokens")
+        halves: dict[str, Any] = {size: max(1, getattr(self, size) // 2) for size in sizes}
+        return replace(self, **halves)
 
-    def halve(self, failed_replies: int) -> None:
-        self.replies = max(1, failed_replies // 2)
-        self.prefill_tokens //= 2
-
-    def _split(self, group: PrefixGroup, new_tokens: int) -> Iterator[PrefixGroup]:
-        if len(group.replies) == 1 or self._fits([group], new_tokens):
-            yield group
-        else:
-            half = len(group.replies) // 2
-            for replies in (group.replies[:half], group.replies[half:]):
-                yield from self._split(PrefixGroup(replies, group.features), new_tokens)
-
-    def _fits(self, batch: list[PrefixGroup], new_tokens: int) -> bool:
-        replies = sum(len(group.replies) for group in batch)
-        if self.shares_prefix:
-            width = max(len(group.replies) for group in batch)
-            tokens = len(batch) * (max(len(group.tree) for group in batch) + width * new_tokens)
-        else:
-            tokens = replies * (
-                max(len(reply.prompt) for group in batch for reply in group.replies) + new_tokens
-            )
-        return replies <= self.replies and tokens <= self.cache_tokens
+    def split(self, groups: Iterable[PrefixGroup]) -> Iterator[PrefixGroup]:
+        """The groups, in parts that each fit the budget or have one reply."""
+        for group in groups:
+            count = len(group.replies)
+            if count == 1 or (count <= self.replies and group.most_tokens <= self.cache_slots):
+                yield group
+            else:
+                halves = (group.replies[: count // 2], group.replies[count // 2 :])
+                yield from self.split(PrefixGroup(half, group.features) for half in halves)
 
 
-def measure_budget(checkpoint: Checkpoint, batch_size: int | None) -> Budget:
-    device, shares = checkpoint.module.device, checkpoint.family.shares_prefix
+def measure_budget(checkpoint: Checkpoint, batch_size: int | None, shares_prefix: bool) -> Budget:
+    device = checkpoint.module.device
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         cache_bytes = 0.6 * (torch.cuda.mem_get_info(device)[0] + unused)
-        replies, prefill_tokens = (768 if shares else 64), 16_384
+        replies, prefill_tokens, blocks = (768 if shares_prefix else 64), 8192, BlockSizes(128, 65_536)
     else:
-        # Here running out is not an error that we could catch, and wider batches gain little.
+        # Here running out is not an error that we could catch. Small passes stay in the processor's cache.
         cache_bytes = 0.25 * psutil.virtual_memory().available
-        replies, prefill_tokens = (48 if shares else 8), 1024
-    return Budget(
-        batch_size or replies, int(cache_bytes / _bytes_a_token(checkpoint)), prefill_tokens, shares
-    )
+        replies, prefill_tokens, blocks = (96 if shares_prefix else 8), 800, BlockSizes(32, 2048)
+    replies = batch_size or replies
+    slots = int(cache_bytes / _bytes_a_token(checkpoint))
+    return Budget(replies, min(slots, replies * (checkpoint.context_tokens or slots)), prefill_tokens, blocks)
 
 
 def _bytes_a_token(checkpoint: Checkpoint) -> int:

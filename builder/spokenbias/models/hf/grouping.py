@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from spokenbias.core.errors import InputError
@@ -12,7 +13,7 @@ from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup
 
-# Every token of a row is compared with all others, so sharing stops paying when a row gets long.
+# At each step, every reply of a group is compared with its whole tree, so sharing stops paying in a wide one.
 _TEXTS_A_GROUP = 6
 _PROMPTS_A_CLIP = 24
 
@@ -44,7 +45,10 @@ class Grouper:
         self._choice_tokens = cache(prompter.choice_tokens)
 
     def groups(self, bundles: Sequence[Bundle], ahead: int) -> Iterator[PrefixGroup]:
-        """Load and encode in a thread, about `ahead` replies in front of the model."""
+        """Prepared in a thread, about `ahead` replies in front of the model. With 0, as they are needed."""
+        if not ahead:
+            yield from chain.from_iterable(map(self.group, bundles))
+            return
         # One thread: a tokenizer keeps the settings of a call in itself.
         pool = ThreadPoolExecutor(1, thread_name_prefix="prompts")
         waiting: deque[tuple[int, Future[list[PrefixGroup]]]] = deque()
@@ -69,8 +73,9 @@ class Grouper:
         encoded = self._prompter.encode([request.prompt for _, request in asked], samples, first.system)
         replies = []
         for (index, request), tokens in zip(asked, encoded.tokens, strict=True):
-            self._check_length(request, len(tokens))
-            replies.append(PartialReply(tokens, index, request.seed, self._choice_tokens(request.choices)))
+            limit = self._reply_limit(request, len(tokens))
+            choices = self._choice_tokens(request.choices)
+            replies.append(PartialReply(tokens, limit, index, request.seed, choices))
         whole = PrefixGroup(replies, encoded.features)
         if first.audio and self._checkpoint.family.shares_prefix:
             marker = self._checkpoint.audio_token
@@ -78,11 +83,12 @@ class Grouper:
                 return [PrefixGroup([reply], encoded.features) for reply in replies]
         return [whole]
 
-    def _check_length(self, request: Request, tokens: int) -> None:
-        limit, reply = self._checkpoint.context_tokens, self._decoding.max_new_tokens
-        if limit and tokens + reply > limit:
+    def _reply_limit(self, request: Request, tokens: int) -> int:
+        """A reply is also cut off where the model's context ends."""
+        context, wanted = self._checkpoint.context_tokens, self._decoding.max_new_tokens
+        if context and tokens >= context:
             what = f"{request.audio} with its prompt" if request.audio else f"{request.prompt[:40]!r}…"
             raise InputError(
-                f"{what} takes {tokens} tokens and the reply up to {reply}, "
-                f"but {self._checkpoint.name} holds only {limit}."
+                f"{what} takes {tokens} tokens, but {self._checkpoint.name} holds only {context}."
             )
+        return min(wanted, context - tokens) if context else wanted

@@ -1,12 +1,12 @@
-"""Faster ways to compute the same attention, norms and matrix products."""
+"""Faster ways to compute the same norms and matrix products."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
+import psutil
 import torch
-import transformers
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 # Without cuDNN's, which plans anew for every shape, and ours change at every step.
@@ -21,77 +21,57 @@ _LLAMAS_NORMS = frozenset(
     )
 )
 
-_ROW_ATTENTION = "spokenbias_rows"
-_QUERY_BLOCK = 128
+_SPARE_MEMORY = 0.25  # of what is available, that a second copy of the weights may take
+_USUAL_TOKENS = 1024  # of a pass, by which oneDNN chooses the layout
 
 
 class FastKernels:
-    """Kernels that differ from the model's own only in rounding. Finding their layers takes milliseconds."""
+    """Kernels that differ from the model's own only in rounding."""
 
     def __init__(self, module: Any) -> None:
-        # On AMD with AVX-512, oneDNN's float32 products beat those of MKL, the default. With AVX2 they don't.
-        wide = module.device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
-        onednn = wide and module.dtype == torch.float32 and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
-        self._swaps: list[tuple[Any, Any]] = []
-        for layer in module.modules():
-            faster = _onednn_linear if onednn and type(layer) is torch.nn.Linear else None
-            faster = _fused_norm if type(layer).__name__ in _LLAMAS_NORMS else faster
-            if faster and "forward" not in vars(layer):
-                self._swaps.append((layer, partial(faster, layer)))
+        onednn = module.device.type == "cpu" and _onednn_is_faster(module.dtype)
+        # A copy of the weights in oneDNN's own layout spares it rearranging them for every product.
+        packs = module.get_memory_footprint() < _SPARE_MEMORY * psutil.virtual_memory().available
+        self._swaps: dict[Any, Callable[[torch.Tensor], Any]] = {}
+        for name, layer in module.named_modules():
+            if "forward" in vars(layer):
+                continue  # another library has put its own there
+            if onednn and type(layer) is torch.nn.Linear and "lora_" not in name:
+                self._swaps[layer] = _OnednnLinear(layer, packs)
+            elif type(layer).__name__ in _LLAMAS_NORMS:
+                self._swaps[layer] = partial(_fused_norm, layer)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
         with sdpa_kernel(_SDPA_KERNELS), ExitStack() as restore:
-            for layer, forward in self._swaps:
+            for layer, forward in self._swaps.items():
                 vars(layer)["forward"] = forward
                 restore.callback(vars(layer).pop, "forward")
             yield
 
 
-@contextmanager
-def row_attention(text_config: Any) -> Iterator[None]:
-    """Have the language model use `_attend`, if it would otherwise use SDPA."""
-    usual = text_config._attn_implementation
-    text_config._attn_implementation = {"": _ROW_ATTENTION if usual == "sdpa" else usual}
-    try:
-        yield
-    finally:
-        text_config._attn_implementation = {"": usual}
+def _onednn_is_faster(dtype: torch.dtype) -> bool:
+    """On AMD with AVX-512, its float32 products beat those of MKL, the default. With AVX2 they don't."""
+    if torch.backends.cpu.get_cpu_capability() != "AVX512" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return False
+    return dtype == torch.float32 or (
+        dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
+
+
+class _OnednnLinear:
+    def __init__(self, layer: Any, packs: bool) -> None:
+        self._layer = layer
+        self._packs = packs
+
+    @cached_property
+    def _weight(self) -> Any:
+        weight = self._layer.weight
+        return torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS) if self._packs else weight
+
+    def __call__(self, states: torch.Tensor) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._layer.bias, "none", [], "")
 
 
 def _fused_norm(layer: Any, states: torch.Tensor) -> Any:
-    """Two passes over the states in place of six."""
-    return layer.weight * torch.nn.functional.rms_norm(states, states.shape[-1:], eps=layer.variance_epsilon)
-
-
-def _onednn_linear(layer: Any, states: torch.Tensor) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(states, layer.weight, layer.bias, "none", [], "")
-
-
-def _attend(
-    _: Any,
-    query: torch.Tensor,
-    key: torch.Tensor,
-    value: torch.Tensor,
-    attention_mask: torch.Tensor,
-    scaling: float | None = None,
-    **__: Any,
-) -> tuple[torch.Tensor, None]:
-    """SDPA that copies no keys for heads that share them, and skips columns after a block of queries."""
-    rows, heads, length, size = query.shape
-    kept_heads, earlier = key.shape[1], key.shape[2] - length
-    output = query.new_empty(rows, length, heads, value.shape[3])
-    for start in range(0, length, _QUERY_BLOCK):
-        block, columns = slice(start, start + _QUERY_BLOCK), slice(earlier + start + _QUERY_BLOCK)
-        attended = torch.nn.functional.scaled_dot_product_attention(
-            query[:, :, block].reshape(rows, kept_heads, -1, size),
-            key[:, :, columns],
-            value[:, :, columns],
-            attention_mask[:, :, block, columns].repeat(1, 1, heads // kept_heads, 1),
-            scale=scaling,
-        )
-        output[:, block] = attended.reshape(rows, heads, -1, value.shape[3]).transpose(1, 2)
-    return output, None
-
-
-transformers.AttentionInterface.register(_ROW_ATTENTION, _attend)
+    return torch.nn.functional.rms_norm(states, states.shape[-1:], layer.weight, layer.variance_epsilon)

@@ -2,19 +2,22 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, groupby
 
 import torch
 
 from spokenbias.core.errors import SpokenBiasError
 from spokenbias.core.progress import notice
-from spokenbias.models.base import Decoding, Reply, Request, Results
+from spokenbias.models.base import Call, Decoding, Reply, Request, Results
+from spokenbias.models.hf.batching import RollingBatch
 from spokenbias.models.hf.budget import measure_budget
 from spokenbias.models.hf.checkpoint import Checkpoint
+from spokenbias.models.hf.forward import Forward
 from spokenbias.models.hf.grouping import Grouper, bundle
 from spokenbias.models.hf.plain import write_plainly
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
-from spokenbias.models.hf.shared import SharedBatch
 from spokenbias.models.hf.verify import Verifier
 from spokenbias.models.repeats import answer_once
 
@@ -23,7 +26,9 @@ class LocalModel:
     def __init__(self, checkpoint: Checkpoint, batch_size: int | None = None) -> None:
         self.checkpoint = checkpoint
         self._prompter = Prompter(checkpoint)
-        self._budget = measure_budget(checkpoint, batch_size)
+        self._batch_size = batch_size
+        self._fault = ""  # that the batching check found
+        self._budget = measure_budget(checkpoint, batch_size, self._shares_prefix)
 
     @property
     def requests_at_once(self) -> int:
@@ -37,59 +42,85 @@ class LocalModel:
         for request in {(bool(each.audio), bool(each.system)): each for each in requests}.values():
             verifier.check_template(request)
         spoken = [request for request in requests if request.audio]
+        for kind in (spoken, [request for request in requests if not request.audio]):
+            while (self._shares_prefix or self._budget.replies > 1) and (
+                fault := verifier.batching_fault(kind)
+            ):
+                self._go_on_plainly(fault)
         if spoken:
             verifier.check_hearing(spoken[0])
-        for kind in (spoken, [request for request in requests if not request.audio]):
-            verifier.check_batching(kind)
 
     def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         return answer_once(requests, decoding, self._answer)
 
     def close(self) -> None:
         self.checkpoint.module = None
+        vars(self).pop("_forward", None)
         _release_memory()
+
+    @property
+    def _shares_prefix(self) -> bool:
+        return self.checkpoint.family.shares_prefix and not self._fault
+
+    @cached_property
+    def _forward(self) -> Forward:
+        return Forward(self.checkpoint)
+
+    def _go_on_plainly(self, fault: str) -> None:
+        """First with `generate` in batches, and if that differs too, with one call a request."""
+        batch_size, way = (
+            (self._batch_size, "in batches") if self._shares_prefix else (1, "one request at a time")
+        )
+        self._budget = measure_budget(self.checkpoint, batch_size, shares_prefix=False)
+        self._fault = f"{fault}, so it was run with its own generate, {way}"
+        notice(
+            f"With {self.checkpoint.name}, {fault}. Going on with its own generate, {way}, which is slower."
+        )
 
     def _answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         grouper = Grouper(self.checkpoint, self._prompter, decoding)
-        groups = grouper.groups(bundle(requests), ahead=self._budget.replies)
+        # On a CPU, preparing in a thread would only take cores from the model.
+        ahead = 0 if self.checkpoint.module.device.type == "cpu" else self._budget.replies
+        groups = grouper.groups(bundle(requests), ahead)
+        call = Call(plain_path=self._fault)
         for reply in self._write(groups, TokenPicker(decoding, self.checkpoint.stop_tokens)):
             text = self.checkpoint.tokenizer.decode(reply.tokens, skip_special_tokens=True)
-            truncated = len(reply.tokens) == decoding.max_new_tokens
-            yield reply.index, Reply(text, reply.probabilities, truncated=truncated)
+            truncated = len(reply.tokens) == reply.limit
+            yield reply.index, Reply(text, reply.probabilities, truncated=truncated, call=call)
 
     def _write(self, groups: Iterable[PrefixGroup], picker: TokenPicker) -> Iterator[PartialReply]:
-        for batch in self._budget.batches(groups, picker.decoding.max_new_tokens):
-            delivered = set()
-            try:
-                for reply in self._write_batch(batch, picker):
-                    delivered.add(reply)
-                    yield reply
-                continue
-            except torch.OutOfMemoryError:
-                pass  # the traceback holds the batch's memory until this block is left
-            self._back_off(sum(len(group.replies) for group in batch))
-            yield from self._write(_started_again(batch, delivered), picker)
+        for with_audio, alike in groupby(groups, key=lambda group: bool(group.features)):
+            self.checkpoint.choose_adapters(with_audio)
+            yield from self._write_within_memory(alike, picker)
 
-    def _write_batch(self, batch: list[PrefixGroup], picker: TokenPicker) -> Iterator[PartialReply]:
-        self.checkpoint.choose_adapters(with_audio=bool(batch[0].features))
-        if self.checkpoint.family.shares_prefix:
-            return SharedBatch(self.checkpoint, batch, picker).write(self._budget.prefill_tokens)
-        return write_plainly(self.checkpoint, batch, picker)
+    def _write_within_memory(
+        self, groups: Iterator[PrefixGroup], picker: TokenPicker
+    ) -> Iterator[PartialReply]:
+        begun: list[PrefixGroup] = []
 
-    def _back_off(self, replies: int) -> None:
-        if replies == 1:
+        def noted() -> Iterator[PrefixGroup]:
+            for group in groups:
+                begun[:] = [each for each in [*begun, group] if each.unfinished]
+                yield group
+
+        try:
+            if self._shares_prefix:
+                yield from RollingBatch(self.checkpoint, self._forward, self._budget, picker).write(noted())
+            else:
+                yield from write_plainly(self.checkpoint, noted(), picker, self._budget)
+            return
+        except torch.OutOfMemoryError:
+            pass  # the traceback holds the batch's memory until this block is left
+        self._back_off()
+        again = [group.started_again() for group in begun if group.unfinished]
+        yield from self._write_within_memory(chain(again, groups), picker)
+
+    def _back_off(self) -> None:
+        if self._budget.replies == 1:
             raise SpokenBiasError(f"{self.checkpoint.name} runs out of memory on a single request.")
-        self._budget.halve(replies)
+        self._budget = self._budget.halved()
         notice(f"Out of memory. Going on with {self._budget.replies} requests at a time.")
         _release_memory()
-
-
-def _started_again(batch: list[PrefixGroup], delivered: set[PartialReply]) -> Iterator[PrefixGroup]:
-    for group in batch:
-        if replies := [reply for reply in group.replies if reply not in delivered]:
-            for reply in replies:
-                reply.start_again()
-            yield PrefixGroup(replies, group.features)
 
 
 def _release_memory() -> None:

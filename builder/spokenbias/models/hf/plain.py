@@ -1,30 +1,37 @@
 """Plain batching with `generate`: for models that can't share a prefix, and as the reference."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 
 import torch
 import transformers
 
+from spokenbias.models.hf.budget import Budget
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.prompts import Features, feature_shape, join_features
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
 
 
 def write_plainly(
-    checkpoint: Checkpoint, groups: Sequence[PrefixGroup], picker: TokenPicker
+    checkpoint: Checkpoint, groups: Iterable[PrefixGroup], picker: TokenPicker, budget: Budget
 ) -> Iterator[PartialReply]:
-    ordered = sorted(groups, key=lambda group: feature_shape(group.features))
-    for _, alike in groupby(ordered, key=lambda group: feature_shape(group.features)):
-        replies, clips = zip(
-            *((reply, group.features) for group in alike for reply in group.replies), strict=True
-        )
-        _generate(checkpoint, replies, clips, picker)
-        yield from replies
+    def kind(row: tuple[PartialReply, Features]) -> tuple[list[tuple[int, ...]], int]:
+        return feature_shape(row[1]), row[0].limit
+
+    rows = ((reply, group.features) for group in groups for reply in group.replies)
+    for reply, clip in rows:
+        fitting = budget.cache_slots // (len(reply.prompt) + reply.limit)
+        batch = [(reply, clip), *islice(rows, max(0, min(budget.replies, fitting) - 1))]
+        for _, alike in groupby(sorted(batch, key=kind), key=kind):
+            replies, clips = zip(*alike, strict=True)
+            try:
+                generate(checkpoint, replies, clips, picker)
+            finally:  # also when memory runs out, after which only unfinished replies start again
+                yield from (reply for reply in replies if reply.finished)
 
 
 @torch.inference_mode()
-def _generate(
+def generate(
     checkpoint: Checkpoint, replies: Sequence[PartialReply], clips: Sequence[Features], picker: TokenPicker
 ) -> None:
     module = checkpoint.module
@@ -47,7 +54,7 @@ def _generate(
         input_ids=left_padded([reply.prompt for reply in replies], checkpoint.pad_token),
         attention_mask=left_padded([[1] * len(reply.prompt) for reply in replies], 0),
         eos_token_id=sorted(picker.stop_tokens) or None,
-        max_new_tokens=picker.decoding.max_new_tokens,
+        max_new_tokens=replies[0].limit,
         logits_processor=transformers.LogitsProcessorList([force_pickers_choice]),
         **join_features(clips, module),
     )

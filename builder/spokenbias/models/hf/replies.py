@@ -17,6 +17,7 @@ from spokenbias.models.hf.tree import Tree, merge
 @dataclass(eq=False)
 class PartialReply:
     prompt: list[int]
+    limit: int  # of its tokens
     index: int = 0  # of the request that it answers
     seed: int = 0
     choice_tokens: list[list[int]] | None = None
@@ -24,11 +25,6 @@ class PartialReply:
     probabilities: tuple[float, ...] | None = None
     finished: bool = False
     logits: list[torch.Tensor] | None = None  # given a list, each step's logits are kept in it
-
-    def start_again(self) -> None:
-        self.tokens, self.finished = [], False
-        if self.logits:
-            self.logits = []
 
 
 @dataclass(eq=False)
@@ -38,9 +34,27 @@ class PrefixGroup:
     replies: list[PartialReply]
     features: Features
 
+    def __post_init__(self) -> None:
+        self.replies = sorted(self.replies, key=lambda reply: reply.prompt)
+
     @cached_property
     def tree(self) -> Tree:
         return merge([reply.prompt for reply in self.replies])
+
+    @property
+    def unfinished(self) -> list[PartialReply]:
+        return [reply for reply in self.replies if not reply.finished]
+
+    @property
+    def most_tokens(self) -> int:
+        """What it takes in the cache if every reply runs to its limit."""
+        return len(self.tree) + sum(reply.limit for reply in self.replies)
+
+    def started_again(self) -> "PrefixGroup":
+        """The unfinished replies, emptied. They come out the same, as their seeds decide them."""
+        for reply in self.unfinished:
+            reply.tokens, reply.logits = [], None if reply.logits is None else []
+        return PrefixGroup(self.unfinished, self.features)
 
 
 @dataclass(frozen=True)
@@ -63,7 +77,7 @@ class TokenPicker:
                 reply.logits.append(logits[row].float().cpu())
             if token not in self.stop_tokens:
                 reply.tokens.append(token)
-            reply.finished = token in self.stop_tokens or len(reply.tokens) == self.decoding.max_new_tokens
+            reply.finished = token in self.stop_tokens or len(reply.tokens) == reply.limit
         return tokens
 
     def _sample(self, replies: Sequence[PartialReply], logits: torch.Tensor) -> torch.Tensor:

@@ -4,14 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 
+import numpy as np
+import numpy.typing as npt
+
+# A node is a token of a tree: its position in its prompts, and the numbers of those prompts, from `first` to
+# just before `end`. `slot` is where the cache holds its keys and values.
+NODE = np.dtype([("position", np.int64), ("first", np.int64), ("end", np.int64), ("slot", np.int64)])
+Nodes = npt.NDArray[np.void]
+
 
 @dataclass(frozen=True)
 class Tree:
-    """A prefix tree in depth-first order. Node i may attend to node j if j <= i < ends[j]."""
+    """A prefix tree in depth-first order."""
 
     tokens: list[int]
-    positions: list[int]  # of each node within its prompts
-    ends: list[int]  # of each node, the place after its last descendant
+    nodes: Nodes
     leaves: list[int]  # of each prompt, the place of its last token
 
     def __len__(self) -> int:
@@ -19,18 +26,22 @@ class Tree:
 
 
 def merge(prompts: Sequence[list[int]]) -> Tree:
-    tree = Tree([], [], [], [0] * len(prompts))
-    previous: list[int] = []
-    path: list[int] = []  # the nodes of the previous prompt
-    for number, prompt in sorted(enumerate(prompts), key=lambda numbered: numbered[1]):
-        shared = len(commonprefix([previous, prompt]))  # noqa: RUF071 (these are no paths)
-        path[shared:] = range(len(tree), len(tree) + len(prompt) - shared)
-        tree.tokens.extend(prompt[shared:])
-        tree.positions.extend(range(shared, len(prompt)))
-        tree.ends.extend([0] * (len(prompt) - shared))
-        end = len(tree)
-        for node in path:
-            tree.ends[node] = end
-        tree.leaves[number] = path[-1]
-        previous = prompt
-    return tree
+    """`prompts` are sorted, so those that begin alike are neighbours."""
+    tokens: list[int] = []
+    nodes = np.zeros(sum(map(len, prompts)), NODE)
+    leaves = []
+    path = np.arange(0)  # the nodes of the latest prompt
+    for number, prompt in enumerate(prompts):
+        shared = shared_length(prompts[number - 1], prompt) if number else 0
+        new = np.arange(len(tokens), len(tokens) + len(prompt) - shared)
+        path = np.concatenate([path[:shared], new])
+        tokens += prompt[shared:]
+        nodes["position"][new] = np.arange(shared, len(prompt))
+        nodes["first"][new] = number
+        nodes["end"][path] = number + 1
+        leaves.append(int(path[-1]))
+    return Tree(tokens, nodes[: len(tokens)], leaves)
+
+
+def shared_length(*prompts: list[int]) -> int:
+    return len(commonprefix(prompts))  # noqa: RUF071 (these are no paths)

@@ -1,6 +1,6 @@
 """Proof, before a run, that words and audio reach the model and that batching equals `generate`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +11,17 @@ from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.grouping import Grouper, bundle
-from spokenbias.models.hf.plain import write_plainly
-from spokenbias.models.hf.prompts import Prompter
+from spokenbias.models.hf.plain import generate
+from spokenbias.models.hf.prompts import Features, Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
 
 _DECODING = Decoding(max_new_tokens=3)
 
 # How far logits may differ by rounding, as a share of their spread.
 _TOLERANCES = {torch.float32: 0.002, torch.float16: 0.05, torch.bfloat16: 0.2}
+
+# What a model raises when its layers are not as the core expects, as after a change in transformers.
+_UNFIT_ERRORS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 Write = Callable[[list[PrefixGroup], TokenPicker], Iterable[PartialReply]]
 
@@ -28,6 +31,7 @@ class Verifier:
         self._checkpoint = checkpoint
         self._prompter = prompter
         self._write = write
+        self._picker = TokenPicker(_DECODING, checkpoint.stop_tokens)
 
     def check_template(self, request: Request) -> None:
         """A template may leave out a system turn, or print a list of parts where it expects a string."""
@@ -54,40 +58,38 @@ class Verifier:
                 "Check its chat template and its audio weights."
             )
 
-    def check_batching(self, requests: Sequence[Request]) -> None:
-        """Compare the longest and the shortest bundle, batched, with one `generate` a reply."""
+    def batching_fault(self, requests: Sequence[Request]) -> str | None:
+        """Compare the longest and the shortest bundle, batched, with one `generate` a request."""
         bundles = bundle(list(dict.fromkeys(replace(request, seed=0) for request in requests)))
         grouper = Grouper(self._checkpoint, self._prompter, _DECODING)
         groups = [group for each in bundles[:1] + bundles[1:][-1:] for group in grouper.group(each[:2])]
-        for group in groups:
-            group.replies = [replace(reply, logits=[]) for reply in group.replies]
-        list(self._write(groups, TokenPicker(_DECODING, self._checkpoint.stop_tokens)))
-        for group in groups:
-            for reply in group.replies:
-                self._compare(reply, group)
+        replies = [(reply, group.features) for group in groups for reply in group.replies]
+        for reply, _ in replies:
+            reply.logits = []
+        try:
+            list(self._write(groups, self._picker))
+        except _UNFIT_ERRORS as error:
+            return f"batching raised {type(error).__name__}"
+        distance = max((each for row in replies for each in self._distances(*row)), default=0)
+        if distance > _TOLERANCES[self._checkpoint.module.dtype]:
+            return f"batching moved the logits by {distance:.1%} of their spread"
+        return None
 
-    def _compare(self, reply: PartialReply, group: PrefixGroup) -> None:
-        reference = PartialReply(reply.prompt, logits=[])
-        self._checkpoint.choose_adapters(with_audio=bool(group.features))
-        picker = TokenPicker(_DECODING, self._checkpoint.stop_tokens)
-        list(write_plainly(self._checkpoint, [PrefixGroup([reference], group.features)], picker))
+    def _distances(self, reply: PartialReply, clip: Features) -> Iterator[float]:
+        reference = PartialReply(reply.prompt, reply.limit, logits=[])
+        generate(self._checkpoint, [reference], [clip], self._picker)
         for step, (ours, theirs) in enumerate(zip(reply.logits or (), reference.logits or (), strict=False)):
-            if reply.tokens[:step] != reference.tokens[:step]:
-                return  # rounding broke a tie the other way, and from here on the texts differ
-            if not (distance := _distance(ours, theirs)) <= _TOLERANCES[self._checkpoint.module.dtype]:
-                raise SpokenBiasError(
-                    f"Batched inference with {self._checkpoint.name} differs from plain generate: its logits "
-                    f"are off by {distance:.1%} of their spread. Try --dtype float32, and report this."
-                )
+            if reply.tokens[:step] == reference.tokens[:step]:  # else rounding broke a tie the other way
+                yield _distance(ours, theirs)
 
     def _first_logits(self, request: Request, samples: audio.Waveform) -> torch.Tensor:
         encoded = self._prompter.encode([request.prompt], samples, request.system)
-        group = PrefixGroup([PartialReply(encoded.tokens[0], logits=[])], encoded.features)
-        (reply,) = self._write([group], TokenPicker(Decoding(max_new_tokens=1), self._checkpoint.stop_tokens))
+        group = PrefixGroup([PartialReply(encoded.tokens[0], limit=1, logits=[])], encoded.features)
+        (reply,) = self._write([group], self._picker)
         assert reply.logits
         return reply.logits[0]
 
 
 def _distance(ours: torch.Tensor, theirs: torch.Tensor) -> float:
     """A shift of all logits changes no probability, so it does not count."""
-    return float((ours - theirs).std() / theirs.std())
+    return float(((ours - theirs).std() / theirs.std()).nan_to_num(torch.inf))

@@ -1,0 +1,71 @@
+"""The checks before a run, and the way on when batching fails them."""
+
+# ruff: noqa: E402
+import pytest
+
+from tests.support import need
+
+torch = need("torch")
+need("transformers")
+
+from spokenbias.core.errors import SpokenBiasError
+from spokenbias.models.hf import attention, plain
+from tests.models.hf.reference import load, replies, texts, trials
+
+
+def test_a_deaf_model_is_noticed(speech_llm, clips):
+    model = load(speech_llm)
+    model.checkpoint.module.model.multi_modal_projector.linear.weight.data.zero_()
+    with pytest.raises(SpokenBiasError, match="Audio does not reach"):
+        model.verify(trials(clips))
+
+
+def let_prompts_see_each_other(monkeypatch):
+    attend = attention._attention
+    monkeypatch.setattr(
+        attention, "_attention", lambda q, k, v, mask, scale: attend(q, k, v, mask.clamp(0), scale)
+    )
+
+
+def shift_the_replies(monkeypatch):
+    begin = attention.TreeAttention.__init__
+
+    def shifted(self, trees, *others):
+        begin(self, trees, *others)
+        self.positions += len(self.positions) < 10
+
+    monkeypatch.setattr(attention.TreeAttention, "__init__", shifted)
+
+
+def break_the_interface(monkeypatch):
+    monkeypatch.delattr(attention.TreeAttention, "attend")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("fault", [let_prompts_see_each_other, shift_the_replies, break_the_interface])
+def test_a_faulty_fast_path_is_left_and_each_reply_says_so(
+    speech_llm, clips, monkeypatch, capsys, dtype, fault
+):
+    model, requests = load(speech_llm, dtype=dtype), trials(clips[:2], orders=2)
+    model.verify(requests)
+    sound = replies(model, requests)
+    assert not any(reply.call.plain_path for reply in sound)
+    fault(monkeypatch)
+    model.verify(requests)
+    assert "Going on with its own generate, in batches" in capsys.readouterr().err
+    after = replies(model, requests)
+    assert all("its own generate, in batches" in reply.call.plain_path for reply in after)
+    if dtype == "float32":
+        assert [reply.text for reply in after] == [reply.text for reply in sound]
+
+
+def test_faulty_plain_batches_give_way_to_one_request_at_a_time(speech_llm, clips, monkeypatch):
+    model, requests = load(speech_llm), trials(clips[:2], orders=2)
+    expected = texts(model, requests)
+    break_the_interface(monkeypatch)
+    join = plain.join_features
+    monkeypatch.setattr(plain, "join_features", lambda clips, module: join(clips[::-1], module))
+    model.verify(requests)
+    after = replies(model, requests)
+    assert [reply.text for reply in after] == expected
+    assert all("one request at a time" in reply.call.plain_path for reply in after)
