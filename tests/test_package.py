@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -19,6 +20,18 @@ def test_help_loads_no_heavy_library():
     program = "import sys, spokenbias.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert not {"numpy", "pandas", "pydantic", "torch"} & set(loaded.stdout.split())
+
+
+def test_importing_changes_no_environment_variable():
+    program = (
+        "import os; before = dict(os.environ); import spokenbias.api, spokenbias.cli; "
+        "print(*sorted(os.environ.items() ^ before.items()))"
+    )
+    plain = {
+        name: value for name, value in os.environ.items() if not name.startswith(("ORT", "ONEDNN", "LRU"))
+    }
+    changed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True, env=plain)
+    assert changed.stdout.split() == []
 
 
 def test_the_readme_leads_to_every_page_and_every_link_leads_somewhere():

@@ -12,6 +12,7 @@ from spokenbias.construct.recipe import Recipe, language_file, public_model_name
 from spokenbias.core import files, templating
 from spokenbias.core.errors import InputError, SpokenBiasError, unknown_name
 from spokenbias.core.progress import track
+from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import fingerprint
 from spokenbias.data.record import Record
 from spokenbias.models.base import Decoding, Failure, Model, ModelOptions, Reply, Request
@@ -133,7 +134,7 @@ def object_schema(properties: dict[str, Any]) -> str:
 
 def parse_reply(text: str, shape: type[Shape]) -> Shape | None:
     """The first JSON object of this shape in a reply, which may wrap it in a code fence or in talk."""
-    answer = text.rpartition("</think>")[2]
+    answer = without_reasoning(text)
     starts = [place for place, character in enumerate(answer) if character == "{"]
     for start in starts[:_OBJECTS_TRIED]:
         with contextlib.suppress(json.JSONDecodeError, ValidationError):
