@@ -9,7 +9,7 @@ import typer
 
 from spokenbias.cli.flags import with_flags
 from spokenbias.cli.options import SetArgument
-from spokenbias.construct.speech.options import RevoiceOptions
+from spokenbias.construct.speech.options import RevoiceOptions, VoicesOptions
 
 app = typer.Typer()
 
@@ -22,16 +22,13 @@ Rate = Annotated[float, typer.Option(help="The most requests a second to Azure; 
 
 
 @app.command()
+@with_flags(without={"listen_back", "recogniser"})
 def voices(
     source: Annotated[
         str | None, typer.Argument(metavar="[ENGINE]", help="An engine, or a voice list's name or file.")
     ] = None,
-    language: Annotated[str | None, typer.Option(help="Only voices of this language, such as en.")] = None,
-    model: Annotated[str | None, typer.Option(help="List the speakers of this Piper or Coqui model.")] = None,
-    pitch: Annotated[
-        bool, typer.Option("--pitch", help="Have each voice speak, and show its pitch.")
-    ] = False,
-    out: Annotated[Path | None, typer.Option(help="Write the voices as a new table, to edit.")] = None,
+    *,
+    options: VoicesOptions,
 ) -> None:
     """List the shipped voice lists, or the voices of an engine or a list."""
     from spokenbias.construct.speech import catalogue, voice_lists
@@ -46,18 +43,22 @@ def voices(
         _show(rows)
         print(f"\nEngines: {', '.join(ENGINES)}")
         return
-    found = catalogue.list_voices(source, language, model)
-    if out:
-        voice_lists.write_voices(out, found)
+    found = catalogue.list_voices(source, options)
+    if options.out:
+        voice_lists.write_voices(options.out, found)
     rows = [
         {"voice": voice.id, "language": voice.language, "gender": "unknown"}
         | voice.attributes
         | {"licence": voice.licence}
         for voice in found
     ]
-    for row, hz in zip(rows, catalogue.measure_pitch(found) if pitch else (), strict=pitch):
-        row["pitch"] = f"{hz:.0f} Hz" if hz else "none"
+    heard = catalogue.hear(found, options.speech) if options.pitch or options.html else []
+    for row, audition in zip(rows, heard, strict=False):
+        row["pitch"] = f"{audition.pitch_hz:.0f} Hz" if audition.pitch_hz else "none"
     _show(rows)
+    if options.html:
+        catalogue.write_page(options.html, heard)
+        print(f"\nPage: {options.html}")
 
 
 @app.command()

@@ -34,6 +34,7 @@ def hummed(monkeypatch):
         Settings = HumSettings
         package = "numpy"
         costly = False
+        reads_numbers = True
 
         def model_files(self, voice):
             folder = voice.read(HumSettings).folder

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 import tenacity
 
-from spokenbias.construct.speech import planning
-from spokenbias.construct.speech.engines import azure
+from spokenbias.construct.speech import voice_plans
+from spokenbias.construct.speech.engines import service
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.speak import plan
 from spokenbias.construct.speech.voice_lists import load_voices
@@ -26,7 +26,7 @@ TEXTS = [f"I waited {number} days." for number in range(12)]
 
 @pytest.fixture
 def serve(monkeypatch):
-    monkeypatch.setattr(azure, "BACK_OFF", tenacity.wait_fixed(0.01))
+    monkeypatch.setattr(service, "BACK_OFF", tenacity.wait_fixed(0.01))
     with ExitStack() as stack:
 
         def start(**behaviour):
@@ -105,7 +105,7 @@ def test_a_bad_request_is_not_retried_and_its_message_hides_the_key(tmp_path, se
 
 
 def test_an_outage_keeps_what_was_paid_for(tmp_path, serve, pair, monkeypatch):
-    monkeypatch.setattr(azure, "ATTEMPTS", 2)
+    monkeypatch.setattr(service, "ATTEMPTS", 2)
     server = serve(fault=lambda number: "empty" if number > 14 else None)
     with pytest.raises(SpokenBiasError, match="no audio"):
         spoken(tmp_path / "set", items_saying(*TEXTS), pair)
@@ -119,12 +119,12 @@ def test_an_outage_keeps_what_was_paid_for(tmp_path, serve, pair, monkeypatch):
 def test_a_new_version_of_the_sdk_pays_for_nothing_again(tmp_path, serve, pair, monkeypatch):
     serve()
     built = spoken(tmp_path / "set", items_saying(TEXTS[0]), pair)
-    monkeypatch.setattr(planning, "installed_version", lambda package: "99.0")
+    monkeypatch.setattr(voice_plans, "installed_version", lambda package: "99.0")
     again = plan(built.items, load_voices(pair))
     assert (again.cached, again.to_speak) == (2, 0)
 
 
-def test_planning_needs_no_key_and_speaking_says_which_to_set(tmp_path, pair):
+def test_voice_plans_needs_no_key_and_speaking_says_which_to_set(tmp_path, pair):
     assert plan(items_saying("I ran."), load_voices(pair)).characters == {"azure": 12}
     with pytest.raises(InputError, match="SPEECH_KEY and SPEECH_REGION"):
         spoken(tmp_path / "set", items_saying("I ran."), pair)

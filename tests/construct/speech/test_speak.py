@@ -150,7 +150,7 @@ def test_a_sets_own_voices_can_speak_again(tmp_path, hummers):
 def test_a_male_voice_declared_female_is_named_before_the_long_run(tmp_path, hummed, monkeypatch):
     said = []
     monkeypatch.setattr(
-        "spokenbias.construct.speech.speak.notice", lambda text: said.append((text, len(hummed)))
+        "spokenbias.construct.speech.auditions.notice", lambda text: said.append((text, len(hummed)))
     )
     voices = voice_list(tmp_path / "v.toml", [HIGH | {"name": "105"}, LOW], engine="hum")
     built = spoken(tmp_path / "set", items_saying(*TEXTS), voices)

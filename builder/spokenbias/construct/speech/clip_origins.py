@@ -22,6 +22,11 @@ class SetTakes:
         self._folder, self._file = folder, files.inside(folder, "takes.jsonl")
         entries = files.read_log(self._file, SetTake)
         self._takes = {entry.key: entry.take for entry in entries if entry.version == cache.VERSION}
+        self._with_source = {key.partition("-")[0]: key for key in self._takes}
+
+    def with_source(self, key: str) -> str:
+        """The key with the ending that tells which server or program spoke it for this set."""
+        return self._with_source.get(key, key)
 
     def find(self, key: str) -> Take | None:
         """The take under this key, if the set's copy of its audio is whole."""
@@ -44,7 +49,8 @@ class SetTakes:
 
     def update(self, takes: Mapping[str, Take]) -> None:
         """Add takes by their keys, and forget those whose audio has left the set."""
-        self._takes |= takes
+        replaced = {self.with_source(key.partition("-")[0]) for key in takes}
+        self._takes = {key: take for key, take in self._takes.items() if key not in replaced} | dict(takes)
         entries = (
             SetTake(key=key, version=cache.VERSION, take=take)
             for key, take in sorted(self._takes.items())
@@ -53,4 +59,8 @@ class SetTakes:
         files.write_records(self._file, entries)
 
     def _audio_path(self, take: Take) -> Path:
-        return files.inside(self._folder, f"audio/{take.sha256[:24]}.wav")  # as `store_audio` names it
+        return files.inside(self._folder, place_in_set(take))
+
+
+def place_in_set(take: Take) -> str:
+    return f"audio/{take.sha256[:24]}.wav"  # as `store_audio` names it

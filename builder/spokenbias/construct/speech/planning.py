@@ -4,46 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from spokenbias.construct.speech import cache
-from spokenbias.construct.speech.cache import Take
 from spokenbias.construct.speech.clip_origins import SetTakes
-from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, installed_version
-from spokenbias.construct.speech.engines.model_files import digest
+from spokenbias.construct.speech.engines.base import ListedVoice
 from spokenbias.construct.speech.engines.registry import Engines
-from spokenbias.construct.speech.voice_lists import MADE_WITH, as_listed
+from spokenbias.construct.speech.levelling import make_take
+from spokenbias.construct.speech.voice_lists import as_listed
+from spokenbias.construct.speech.voice_plans import VoicePlan, plan_voice, sound_of
 from spokenbias.core.errors import InputError
 from spokenbias.core.tables import column_name
-from spokenbias.core.text import base_language, fingerprint, tidy
+from spokenbias.core.text import base_language, tidy
 from spokenbias.data.records import Item, Voice
 
 _CHARACTERS_A_SECOND = 15  # of English, for an estimate
 
 Group = tuple[str, str, str]  # its domain, its name, and the language that it is to speak
-
-
-@dataclass(frozen=True)
-class VoicePlan:
-    """One voice's share of the work."""
-
-    voice: ListedVoice
-    stored: Voice  # as the set records it
-    keys: dict[str, str | None]  # text → its place in the cache; None where nobody has recorded it
-    takes: dict[str, Take]  # text → what the set or the cache has
-    items: Sequence[Item]
-
-    @property
-    def spoken(self) -> dict[str, Take]:
-        """By their places in the cache."""
-        return {key: self.takes[text] for text, key in self.keys.items() if key and text in self.takes}
-
-    @property
-    def unspoken(self) -> dict[str, Utterance]:
-        """By their places in the cache."""
-        return {
-            key: Utterance(self.voice, text)
-            for text, key in self.keys.items()
-            if key and text not in self.takes
-        }
 
 
 @dataclass(frozen=True)
@@ -57,8 +31,11 @@ class SpeechPlan:
 
     @property
     def audio(self) -> set[str]:
-        """The SHA-256 of each clip that is there already."""
-        return {take.sha256 for part in self.parts for take in part.takes.values()}
+        """The SHA-256 of each clip that needs no engine: it is there already, or has been recorded."""
+        takes = [take for part in self.parts for take in part.takes.values()]
+        for part in (part for part in self.parts if not part.voice.synthetic):
+            takes += [make_take(part.engine.speak(line))[0] for line in part.unspoken.values()]
+        return {take.sha256 for take in takes}
 
     @property
     def cached(self) -> int:
@@ -80,9 +57,10 @@ class SpeechPlan:
     def notes(self) -> list[str]:
         notes = [f"{voice.id} speaks nothing: no item is for {_groups(voice)}." for voice in self.idle]
         for part in self.parts:
-            if missing := [text for text, key in part.keys.items() if key is None]:
+            texts = dict.fromkeys(map(spoken_text, part.items))
+            if missing := [text for text in texts if text not in part.lines]:
                 notes.append(
-                    f"{part.voice.id} has no recording of {len(missing):,} of {len(part.keys):,} texts, "
+                    f"{part.voice.id} has no recording of {len(missing):,} of {len(texts):,} texts, "
                     f"such as {missing[0]!r}."
                 )
         return notes
@@ -137,7 +115,7 @@ def make_plan(
     shares: Sequence[tuple[ListedVoice, Sequence[Item]]], engines: Engines, in_set: SetTakes | None
 ) -> SpeechPlan:
     parts = [
-        make_part(voice, engines[voice.engine], map(spoken_text, items), items, in_set)
+        plan_voice(voice, engines[voice.engine], map(spoken_text, items), items, in_set)
         for voice, items in shares
         if items
     ]
@@ -149,39 +127,12 @@ def refuse_twins(parts: Iterable[VoicePlan]) -> None:
     """One voice listed twice is a slip of the pen."""
     sounds: dict[str, str] = {}
     for part in parts:
-        if (twin := sounds.setdefault(_sound_of(part.stored), part.voice.id)) != part.voice.id:
+        if (twin := sounds.setdefault(sound_of(part.voice, part.made_with), part.voice.id)) != part.voice.id:
             raise InputError(f"The voices {twin} and {part.voice.id} are the same voice. Remove one.")
-
-
-def make_part(
-    voice: ListedVoice,
-    engine: Engine,
-    texts: Iterable[str],
-    items: Sequence[Item] = (),
-    in_set: SetTakes | None = None,
-) -> VoicePlan:
-    made_with = {
-        engine.package: installed_version(engine.package),
-        "sha256": [digest(file) for file in engine.model_files(voice)],
-    }
-    stored = Voice(**voice.model_dump() | {"settings": voice.settings | {MADE_WITH: made_with}})
-    sound = _sound_of(voice if engine.remote else stored)
-    origins = {text: engine.origin(Utterance(voice, text)) for text in dict.fromkeys(texts)}
-    keys = {text: None if origin is None else fingerprint(sound, origin) for text, origin in origins.items()}
-    # The set's own clip comes first: raters may have heard it, and a service never speaks alike twice.
-    found = {text: (in_set and in_set.find(key)) or cache.read_take(key) for text, key in keys.items() if key}
-    takes = {text: take for text, take in found.items() if take}
-    return VoicePlan(voice, stored, keys, takes, items)
 
 
 def spoken_text(item: Item) -> str:
     return tidy(item.context)
-
-
-def _sound_of(stored: Voice) -> str:
-    """Everything about a voice that changes its audio. Its id, groups and licence don't."""
-    settings = {key: value for key, value in stored.settings.items() if key != "consent"}
-    return fingerprint(stored.engine, stored.name, stored.language.lower(), settings)
 
 
 def _spelt_as(voice: ListedVoice, groups: set[Group]) -> ListedVoice:

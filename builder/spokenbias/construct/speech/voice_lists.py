@@ -4,11 +4,11 @@ import difflib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from spokenbias.construct.speech.engines.base import ListedVoice
+from spokenbias.construct.speech.engines.base import Engine, ListedVoice
 from spokenbias.construct.speech.engines.registry import ENGINES
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core import files
@@ -23,7 +23,6 @@ from spokenbias.data.records import Voice
 MADE_WITH = "made_with"  # the setting in which a set records the library and files behind a voice
 
 _FIELDS = ("id", "engine", "name", "language", "licence", "attributes")
-_PATHS = ("folder", "model_file", "reference", "table")
 _ATTRIBUTE = "attribute:"  # heads a column that is to be published
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]+)*")
 
@@ -47,8 +46,10 @@ def as_listed(voice: Voice) -> ListedVoice:
     if isinstance(voice, ListedVoice):
         return voice
     where = f"The voice {voice.id}"
-    if any(key in _PATHS for key in voice.settings):
+    if voice.settings.keys() & _path_keys(ENGINES[voice.engine]):
         raise InputError(f"{where} names a file, which only a voice list may do.")
+    if voice.synthetic and voice.settings.get("consent"):
+        raise InputError(f"{where} is a clone, and only its voice list names the clip.")
     settings = {key: value for key, value in voice.settings.items() if key != MADE_WITH}
     listed = _voice(where, settings | voice.model_dump(include=set(_FIELDS)), Path())
     return listed.model_copy(update={"declared": voice.declared})
@@ -65,7 +66,7 @@ def write_voices(path: Path, voices: Sequence[Voice]) -> None:
             for name, value in voice.attributes.items()
         }
         | voice.settings
-        | {key: str(path) for key, path in getattr(voice, "paths", {}).items()}
+        | {key: str(value) for key, value in getattr(voice, "private", {}).items()}
         for voice in voices
     ]
     write_table(path, list({column: None for row in rows for column in row}), rows)
@@ -148,9 +149,11 @@ def _checked_voice(fields: dict[str, Any], folder: Path, public: Collection[str]
     if not _LANGUAGE.fullmatch(language):
         raise InputError(f"write the language {language!r} as a code, such as en or en-GB.")
     paths = {
-        key: (folder / Path(str(settings[key])).expanduser()).resolve() for key in _PATHS if key in settings
+        key: (folder / Path(str(settings[key])).expanduser()).resolve()
+        for key in _path_keys(engine) & settings.keys()
     }
     checked = engine.Settings.model_validate(settings | paths)
+    excluded = {key: value for key, value in settings.items() if engine.Settings.model_fields[key].exclude}
     voice = ListedVoice(
         id=fields.get("id", fields["name"]),
         engine=engine_name,
@@ -159,11 +162,18 @@ def _checked_voice(fields: dict[str, Any], folder: Path, public: Collection[str]
         attributes={name: str(group) for name, group in fields["attributes"].items()},
         declared=tuple(name for name in fields["attributes"] if column_name(name) not in public),
         licence=fields.get("licence", "unknown"),
-        settings=checked.model_dump(exclude=set(_PATHS), exclude_defaults=True),
-        paths=paths,
+        settings=checked.model_dump(exclude=set(paths), exclude_defaults=True),
+        private=excluded | paths,
     )
     engine(SpeechOptions()).check(voice)
     return voice
+
+
+def _path_keys(engine: type[Engine]) -> set[str]:
+    def holds_path(kind: object) -> bool:
+        return kind is Path or any(map(holds_path, get_args(kind)))
+
+    return {key for key, field in engine.Settings.model_fields.items() if holds_path(field.annotation)}
 
 
 def _misspelt(key: str, fields: Mapping[str, Any]) -> str:

@@ -1,11 +1,10 @@
 """Doing the costly work, here or on Dask workers. Only this process writes to the cache."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +16,7 @@ from spokenbias.construct.speech.engines.registry import Engines
 from spokenbias.construct.speech.levelling import make_take
 from spokenbias.construct.speech.listen_back import default_recogniser
 from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.construct.speech.voice_plans import VoicePlan
 from spokenbias.core import audio, cluster
 from spokenbias.core.audio import Waveform
 from spokenbias.core.errors import InputError
@@ -24,6 +24,7 @@ from spokenbias.core.limits import MAX_AUDIO_SECONDS
 from spokenbias.core.progress import track
 from spokenbias.core.text import base_language, fingerprint
 from spokenbias.models.asr import Recogniser
+from spokenbias.models.in_flight import concurrently
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -54,6 +55,10 @@ class LoadedModels:
     def pitch(self, job: tuple[str, Waveform]) -> tuple[str, float | None]:
         return job[0], audio.median_pitch(job[1])
 
+    def close(self) -> None:
+        for engine in self.engines.values():
+            engine.close()
+
 
 class SpeechWorkers(ExitStack):
     """Answers from the cache where it can. With nothing left to do, no model loads and no worker starts."""
@@ -63,16 +68,19 @@ class SpeechWorkers(ExitStack):
         self.options = options
         self._models = LoadedModels(options)
         self.engines = self._models.engines
+        self.callback(self._models.close)
 
-    def record(self, lines: Mapping[str, Utterance], description: str) -> dict[str, Take]:
-        """Speak each line into the cache, under its key."""
-        by_engine: dict[str, list[tuple[str, Utterance]]] = {}
-        for key, line in lines.items():
-            by_engine.setdefault(line.voice.engine, []).append((key, line))
+    def record(self, parts: Sequence[VoicePlan], description: str) -> None:
+        """Speak what the voices lack into the cache, and add it to their takes."""
+        by_engine: dict[Engine, dict[str, Utterance]] = {}
+        for part in parts:
+            by_engine.setdefault(part.engine, {}).update(part.unspoken)
         spoken = chain.from_iterable(
-            self._speak(self.engines[name], jobs) for name, jobs in by_engine.items()
+            self._speak(engine, lines.items()) for engine, lines in by_engine.items()
         )
-        return dict(track(spoken, description, len(lines)))
+        takes = dict(track(spoken, description, sum(map(len, by_engine.values()))))
+        for part in parts:
+            part.takes.update({text: takes[key] for text, (key, _) in part.lines.items() if key in takes})
 
     def pitches(self, takes: Iterable[Take], description: str) -> dict[str, float | None]:
         """By the audio's SHA-256."""
@@ -116,20 +124,25 @@ class SpeechWorkers(ExitStack):
     def recogniser(self, language: str) -> str:
         return self.options.recogniser or default_recogniser(language)
 
-    def _speak(self, engine: Engine, jobs: Sequence[tuple[str, Utterance]]) -> Iterator[tuple[str, Take]]:
-        if engine.on_workers:
-            return (_keep(*spoken) for spoken in self._run(LoadedModels.speak, jobs))
-        return self._speak_here(engine, jobs)
+    def _speak(self, engine: Engine, jobs: Iterable[tuple[str, Utterance]]) -> Iterator[tuple[str, Take]]:
+        if engine.on_workers and engine.threads == 1:
+            yield from (_keep(*spoken) for spoken in self._run(LoadedModels.speak, jobs))
+            return
+        failures: list[Exception] = []
 
-    def _speak_here(
-        self, engine: Engine, jobs: Sequence[tuple[str, Utterance]]
-    ) -> Iterator[tuple[str, Take]]:
-        """Each thread keeps its own result, so a clip that was paid for survives another's failure."""
-        threads = ThreadPoolExecutor(engine.threads)
-        self.callback(threads.shutdown, cancel_futures=True)
-        self.callback(engine.stop)
-        running = [threads.submit(lambda job: _keep(*self._models.speak(job)), job) for job in jobs]
-        return (future.result() for future in as_completed(running))
+        def speak(job: tuple[str, Utterance]) -> tuple[str, Take] | None:
+            """After a failure, the requests in flight are waited for: they have been paid for."""
+            try:
+                return _keep(*self._models.speak(job))
+            except Exception as error:
+                failures.append(error)
+                engine.close()
+                return None
+
+        until_failure = takewhile(lambda job: not failures, jobs)
+        yield from (spoken for _, spoken in concurrently(speak, until_failure, engine.threads) if spoken)
+        if failures:
+            raise failures[0]
 
     def _run(self, work: Callable[[LoadedModels, Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         if not self.options.cluster:

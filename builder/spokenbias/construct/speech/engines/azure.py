@@ -1,28 +1,23 @@
 """Azure's speech service. The key and region are read from the environment, and go nowhere else."""
 
 import os
+import queue
 import re
-import threading
-import time
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
-import tenacity
 
-from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
+from spokenbias.construct.speech.engines.base import ListedVoice, Utterance, check_language
+from spokenbias.construct.speech.engines.service import PassingFault, Service
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, SpokenBiasError, require, unknown_name
 from spokenbias.core.text import base_language
 from spokenbias.data.records import Voice
 
-# Together the waits outlast the minute over which the free tier counts requests.
-ATTEMPTS = 16
-BACK_OFF = tenacity.wait_exponential(multiplier=0.2, max=10) + tenacity.wait_random(0, 0.2)
-
 _RATE = 24_000  # what the neural voices are made at
-_LOCALE = re.compile(r"[a-z]{2,3}-(?:[A-Z][a-z]{3}-)?[A-Z]{2}(?=-|$)")
+_LOCALE = re.compile(r"[a-z]{2,3}-(?:[A-Z][a-z]{3}-)?[A-Za-z]{2}(?=-|$)")  # en-us-Ava:DragonHD… too
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 SDK_PROPERTIES = {
     # Microsoft's switch. SDK 1.53 still sends its timings and a device id, on the request's own connection.
@@ -32,23 +27,14 @@ SDK_PROPERTIES = {
 }
 
 
-class _PassingFault(Exception):
-    """Throttling, a dropped connection, or a fault of the service's."""
-
-
-class Azure(Engine):
+class Azure(Service):
+    title = "Azure"
     package = "azure-cognitiveservices-speech"
-    remote = True
-    on_workers = False  # one process must keep the rate, and the key stays on this machine
+    reads_numbers = True
 
     def __init__(self, options: SpeechOptions) -> None:
-        self.threads = options.speech_concurrency
-        # A little slower than asked, since requests that leave evenly don't arrive so.
-        self._gap = 1.05 / options.requests_per_second
-        self._turn = threading.Lock()
-        self._last_request = float("-inf")
-        self._connections = threading.local()
-        self._stopped = threading.Event()
+        super().__init__(options)
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()  # synthesisers, each with its connection
 
     def check(self, voice: ListedVoice) -> None:
         if not (locale := _LOCALE.match(voice.name)):
@@ -59,25 +45,6 @@ class Azure(Engine):
     def origin(self, line: Utterance) -> str:
         # Another server's audio must never pass for the service's.
         return f"{_variable('HOST')} {_variable('ENDPOINT')} {ssml(line)}"
-
-    def speak(self, line: Utterance) -> Sound:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_PassingFault),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            wait=BACK_OFF,
-            sleep=self._pause,
-            reraise=True,
-        )
-        try:
-            return retrying(self._request, line)
-        except _PassingFault as fault:
-            raise SpokenBiasError(
-                f"Azure failed {ATTEMPTS} times on one clip ({fault}). Finished clips are kept: run the "
-                "command again. If it throttles, lower --requests-per-second (0.3 on the free tier)."
-            ) from None
-
-    def stop(self) -> None:
-        self._stopped.set()
 
     def offered(self, model: str | None) -> list[Voice]:
         result = _synthesiser().get_voices_async().get()
@@ -95,22 +62,18 @@ class Azure(Engine):
             for voice in result.voices
         ]
 
-    def _request(self, line: Utterance) -> Sound:
-        if not hasattr(self._connections, "synthesiser"):
-            self._connections.synthesiser = _synthesiser()
-        with self._turn:
-            self._pause(self._last_request + self._gap - time.monotonic())
-            self._last_request = time.monotonic()
-        result = self._connections.synthesiser.speak_ssml_async(ssml(line)).get()
+    def request(self, line: Utterance) -> Sound:
+        try:
+            synthesiser = self._idle.get_nowait()
+        except queue.Empty:
+            synthesiser = _synthesiser()
+        result = synthesiser.speak_ssml_async(ssml(line)).get()
+        self._idle.put(synthesiser)
         if result.reason.name != "SynthesizingAudioCompleted":  # it may hold half of the audio
             raise self._explain(result.cancellation_details, line.voice)
         if len(pcm := result.audio_data or b"") < 2:
-            raise _PassingFault("it reported success and sent no audio")
+            raise PassingFault("it reported success and sent no audio")
         return Sound(np.frombuffer(pcm, "<i2", len(pcm) // 2) / np.float32(32768), _RATE)
-
-    def _pause(self, seconds: float) -> None:
-        if self._stopped.wait(max(0.0, seconds)):
-            raise SpokenBiasError("Stopped before Azure had answered.")
 
     def _explain(self, cancellation: Any, voice: Voice) -> Exception:
         code, details = cancellation.error_code.name, _redacted(cancellation.error_details)
@@ -120,7 +83,7 @@ class Azure(Engine):
                 "region, and that its quota isn't spent."
             )
         if code != "BadRequest":
-            return _PassingFault(f"{code}: {details}")
+            return PassingFault(f"{code}: {details}")
         names = [known.short_name for known in _synthesiser().get_voices_async().get().voices]
         if names and voice.name not in names:
             return unknown_name("Azure voice", voice.name, names)

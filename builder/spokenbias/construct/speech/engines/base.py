@@ -1,12 +1,14 @@
 """The contract between a speech engine and those who ask it."""
 
 import importlib.metadata
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, FilePath, model_validator
 
 from spokenbias.construct.speech.engines.model_files import ModelFile
 from spokenbias.construct.speech.options import SpeechOptions
@@ -16,7 +18,7 @@ from spokenbias.core.text import base_language
 from spokenbias.data.record import Record
 from spokenbias.data.records import Voice
 
-__all__ = ["Engine", "Record", "Sound", "Utterance"]  # what a plug-in needs
+__all__ = ["CloneSettings", "DesignSettings", "Engine", "Record", "Sound", "Utterance"]  # for plug-ins
 
 S = TypeVar("S", bound=Record)
 
@@ -24,18 +26,64 @@ S = TypeVar("S", bound=Record)
 class ListedVoice(Voice):
     """A voice from the user's own list. Its paths are never stored, so no set can name a file to load."""
 
-    paths: dict[str, Path] = Field(default={}, exclude=True)
+    private: dict[str, Path | str] = Field(default={}, exclude=True)  # paths, and excluded settings
 
     def read(self, settings: type[S]) -> S:
-        return settings.model_validate({**self.settings, **self.paths})
+        return settings.model_validate({**self.settings, **self.private})
+
+
+class CloneSettings(Record):
+    """For an engine that can speak like a clip. It gets the clip as each utterance's `reference`."""
+
+    reference: FilePath | None = None  # a clip of the person to clone
+    reference_text: str = Field(default="", exclude=True)  # its words, which may name the person
+    consent: str = ""  # who agreed to be cloned, to what, and where that is on record
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _consented(self) -> Self:
+        if self.reference and self.consent.strip().lower() in ("", "no", "none", "false", "n/a", "-", "0"):
+            raise ValueError("nobody is cloned without `consent`: say who agreed, to what, and when")
+        return self if self.reference else self.model_copy(update={"consent": ""})  # it marks a clone
+
+
+class DesignSettings(CloneSettings):
+    """For an engine that can also invent a voice. Only the voice's sample comes with no `reference`."""
+
+    description: str = ""
+    sample_text: str = ""  # what the sample says
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.reference and self.description:
+            raise ValueError(
+                "a voice is designed from a `description` or cloned from a `reference`, not both"
+            )
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """The clip to speak like: a person's, or a designed voice's sample."""
+
+    wav: bytes
+    text: str  # empty if its words are unknown
 
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
-    """A text in a voice. Items that share a context share its lines."""
+    """A text in a voice. Items that share a context share its utterances."""
 
     voice: ListedVoice
     text: str
+    reference: Reference | None = None
+
+    @contextmanager
+    def reference_file(self) -> Iterator[str | None]:
+        with tempfile.TemporaryDirectory() as scratch:
+            if self.reference:
+                Path(scratch, "reference.wav").write_bytes(self.reference.wav)
+            yield str(Path(scratch, "reference.wav")) if self.reference else None
 
 
 class Engine:
@@ -43,10 +91,12 @@ class Engine:
 
     Settings: ClassVar[type[Record]] = Record  # what a voice list may say of a voice
     package: ClassVar[str] = "spokenbias"  # the library whose version the set records
-    remote: ClassVar[bool] = False  # a service makes the audio, whatever the library's version
+    remote: ClassVar[bool] = False  # that library's version doesn't change the audio
     costly: ClassVar[bool] = True  # its audio is paid for or recorded, so a set asks before losing any
+    reads_numbers: ClassVar[bool] = False  # it is given "$300", and not "three hundred dollars"
+    may_ignore_voice: ClassVar[bool] = False  # so its voices' audio is compared, to see that they differ
     on_workers: ClassVar[bool] = True  # whether Dask workers may speak for it
-    threads: int = 1  # how many lines it takes at once
+    threads: int = 1  # how many utterances it takes at once
 
     def __init__(self, options: SpeechOptions) -> None:
         self.options = options
@@ -62,6 +112,10 @@ class Engine:
         """What else decides the audio, beside the voice's settings and files. None if none can be had."""
         return line.text
 
+    def source(self) -> str:
+        """A fingerprint of the server or program that the command line names, if it names one."""
+        return ""
+
     def needs_matching_pitch(self, voice: ListedVoice) -> bool:
         """Whether a pitch that contradicts the voice's group stops the build, where it otherwise warns."""
         return False
@@ -69,8 +123,8 @@ class Engine:
     def speak(self, line: Utterance) -> Sound:
         raise NotImplementedError
 
-    def stop(self) -> None:
-        """Cut short the waits of other threads that are speaking: the command is ending."""
+    def close(self) -> None:
+        """The command is ending, perhaps while other threads still speak. It may be called twice."""
 
     def offered(self, model: str | None) -> list[Voice]:
         """The voices that it has, or that one of its models has."""

@@ -1,42 +1,40 @@
 """Coqui TTS: models with many speakers or languages, and cloning."""
 
 import shutil
-import tempfile
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import DirectoryPath, FilePath, model_validator
+from pydantic import DirectoryPath, model_validator
 
-from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
+from spokenbias.construct.speech.engines.base import (
+    CloneSettings,
+    Engine,
+    ListedVoice,
+    Utterance,
+    check_language,
+)
 from spokenbias.construct.speech.engines.model_files import LocalFile, folder_files
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.core import audio
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, SpokenBiasError, require, unknown_name
 from spokenbias.core.text import base_language, fingerprint
-from spokenbias.data.record import Record
 from spokenbias.data.records import Voice
 
 VCTK = "tts_models/en/vctk/vits"
 
 
-class CoquiSettings(Record):
+class CoquiSettings(CloneSettings):
     """The voice's `name` is the model's speaker, unless the model has only one or the voice is a clone."""
 
     model: str | None = None  # as Coqui names it
     folder: DirectoryPath | None = None  # or a folder with config.json and the checkpoint
-    reference: FilePath | None = None  # a clip of the person to clone
-    consent: str = ""  # who agreed to be cloned, to what, and where that is on record
-    seed: int = 0
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if bool(self.model) == bool(self.folder):
             raise ValueError("a Coqui voice needs either `model` or `folder`")
-        if self.reference and self.consent.strip().lower() in ("", "no", "none", "false", "n/a", "-", "0"):
-            raise ValueError("nobody is cloned without `consent`: say who agreed, to what, and when")
         return self
 
 
@@ -44,6 +42,7 @@ class Coqui(Engine):
     Settings = CoquiSettings
     package = "coqui-tts"
     costly = False
+    may_ignore_voice = True  # a model with one speaker takes any name
 
     def __init__(self, options: SpeechOptions) -> None:
         self._load = lru_cache(maxsize=1)(_load)
@@ -54,9 +53,8 @@ class Coqui(Engine):
             check_language(voice, parts[1])
 
     def model_files(self, voice: ListedVoice) -> list[LocalFile]:
-        settings = voice.read(CoquiSettings)
-        reference = [LocalFile(settings.reference)] if settings.reference else []
-        return reference + (folder_files(settings.folder) if settings.folder else [])
+        folder = voice.read(CoquiSettings).folder
+        return folder_files(folder) if folder else []
 
     def needs_matching_pitch(self, voice: ListedVoice) -> bool:
         # This model's speaker ids are not the corpus's, so a list's groups are guesses until measured.
@@ -65,8 +63,8 @@ class Coqui(Engine):
     def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(CoquiSettings)
         model = self._load(settings.folder or settings.model or "")
-        with tempfile.TemporaryDirectory() as scratch:
-            speaker = _speaker(model, line.voice, settings.reference, Path(scratch))
+        with line.reference_file() as reference:
+            speaker = _speaker(model, line.voice, reference)
             require("torch", "coqui").manual_seed(int(fingerprint(settings.seed, line.text)[:8], 16))
             samples = model.tts(line.text, language=_language(model, line.voice), **speaker)
         return Sound(np.asarray(samples, np.float32), model.synthesizer.output_sample_rate)
@@ -85,7 +83,7 @@ class Coqui(Engine):
                 attributes={},
                 licence="unknown" if folder else _listing(name).get("license") or "unknown",
                 settings={} if folder else {"model": name},
-                paths={"folder": folder} if folder else {},
+                private={"folder": folder} if folder else {},
             )
             for speaker in loaded.speakers or ["default"]
             if speaker == speaker.strip()  # VCTK has a stray "ED\n"
@@ -145,16 +143,14 @@ def _check_terms(name: str) -> None:
         )
 
 
-def _speaker(model: Any, voice: Voice, reference: Path | None, scratch: Path) -> dict[str, str]:
+def _speaker(model: Any, voice: Voice, reference: str | None) -> dict[str, str]:
     if reference is None:
         if model.is_multi_speaker and voice.name not in model.speakers:
             raise unknown_name("Coqui speaker", voice.name, model.speakers)
         return {"speaker": voice.name} if model.is_multi_speaker else {}
     if not model.synthesizer.tts_config.supports_cloning:  # it would speak in a voice of its own
         raise InputError(f"The model of the voice {voice.id} can't clone. Choose another, such as XTTS.")
-    sound, plain = audio.decode(reference), scratch / "reference.wav"
-    plain.write_bytes(audio.wav_bytes(sound.samples, sound.rate))
-    return {"speaker_wav": str(plain)}
+    return {"speaker_wav": reference}
 
 
 def _language(model: Any, voice: Voice) -> str | None:

@@ -1,7 +1,9 @@
 """An engine's files, on the model hub or in the user's folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from spokenbias.construct.speech import cache
 from spokenbias.core import files
@@ -37,8 +39,17 @@ class HubFile:
     def fetch(self) -> Path:
         from huggingface_hub import hf_hub_download
 
+        return self.present() or self._download(hf_hub_download, filename=self.name)
+
+    def fetch_all(self) -> Path:
+        """The folder of the whole repository, at the revision of this file."""
+        from huggingface_hub import snapshot_download
+
+        return self._download(snapshot_download, revision=self.fetch().parent.name)
+
+    def _download(self, download: Callable[..., Any], **which: str) -> Path:
         try:
-            return self.present() or Path(hf_hub_download(self.repository, self.name))
+            return Path(download(self.repository, **which))
         except OSError as error:
             raise SpokenBiasError(
                 f"{self.name} can't be downloaded from {self.repository} ({type(error).__name__}). "

@@ -1,5 +1,6 @@
 """People's own recordings: a folder of audio, and a table that says who said what in which file."""
 
+import difflib
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -30,18 +31,23 @@ class RecordingsSettings(Record):
 class Recordings(Engine):
     Settings = RecordingsSettings
     package = "soundfile"
+    reads_numbers = True
     on_workers = False  # the files are on this machine
 
     def __init__(self, options: SpeechOptions) -> None:
         self._index = cache(_read_index)
         self._by_voice: dict[str, dict[str, Path]] = {}
+        self._listed: set[str] = set()
+
+    def check(self, voice: ListedVoice) -> None:
+        self._listed.add(person(voice.name))
 
     def origin(self, line: Utterance) -> str | None:
         path = self._files(line.voice).get(normalised(line.text))
         if path is None:
             return None
         files.check_file(path)
-        return files.sha256_of(path)
+        return f"{files.sha256_of(path)} whole"  # takes that are cached under the bare hash may be cut short
 
     def speak(self, line: Utterance) -> Sound:
         return audio.decode(self._files(line.voice)[normalised(line.text)])
@@ -51,11 +57,15 @@ class Recordings(Engine):
             settings = voice.read(RecordingsSettings)
             folder = settings.folder or settings.table.parent
             index = self._index(settings.table, folder)
-            if (name := person(voice.name)) not in index:
-                raise InputError(f"{settings.table}: {unknown_name('voice', name, index)}")
-            if not index[name]:
+            name, strangers = person(voice.name), index.keys() - self._listed
+            # Someone with no line has yet to record, unless the table seems to know them by another name.
+            if name not in index and (
+                difflib.get_close_matches(name, strangers) or 0 < len(strangers) == len(index)
+            ):
+                raise InputError(f"{settings.table}: {unknown_name('voice', name, strangers)}")
+            if index.get(name) == {}:
                 raise InputError(f"{settings.table}: None of the files of {voice.name} is in {folder}.")
-            self._by_voice[voice.id] = index[name]
+            self._by_voice[voice.id] = index.get(name, {})
         return self._by_voice[voice.id]
 
 

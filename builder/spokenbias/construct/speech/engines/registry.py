@@ -5,7 +5,7 @@ from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.plugins import Registry
 from spokenbias.data.records import Voice
 
-_OURS = ("Azure", "Coqui", "Kokoro", "Piper", "Recordings")
+_OURS = ("Azure", "Command", "Coqui", "Kokoro", "Piper", "Recordings", "Server", "Voxcpm")
 ENGINES: Registry[type[Engine]] = Registry(
     "engine", "spokenbias.engines", {name.lower(): f"{__package__}.{name.lower()}:{name}" for name in _OURS}
 )

@@ -1,0 +1,74 @@
+"""Hearing each voice before the long run, to find one that fails, or isn't what its list says."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+from statistics import median
+
+from spokenbias.construct.speech.clip_origins import SetTakes
+from spokenbias.construct.speech.engines.base import ListedVoice
+from spokenbias.construct.speech.voice_plans import VoicePlan, plan_voice
+from spokenbias.construct.speech.workers import SpeechWorkers
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.data.measure import pitch_contradiction
+
+_LINES = 5
+
+
+def prepare(workers: SpeechWorkers, voices: Sequence[ListedVoice], in_set: SetTakes | None = None) -> None:
+    """Download the voices' models, and design those that have no sample yet."""
+    for voice in voices:
+        for file in workers.engines[voice.engine].model_files(voice):
+            file.fetch()
+    plans = [plan_voice(voice, workers.engines[voice.engine], (), in_set=in_set) for voice in voices]
+    samples = [plan.sample for plan in plans if plan.sample]
+    workers.record(samples, "Designing the voices")
+    for sample in samples:
+        if any(take.silent for take in sample.takes.values()):
+            raise InputError(f"The sample of the voice {sample.voice.id} is silent. Give it another `seed`.")
+
+
+def audition(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> list[float | None]:
+    """Speak the first few lines of each voice, and give its median pitch."""
+    firsts = [replace(part, lines=dict(islice(part.lines.items(), _LINES))) for part in parts]
+    workers.record(firsts, "Trying the voices")
+    takes = [[part.takes[text] for text in part.lines] for part in firsts]
+    pitches = workers.pitches((take for own in takes for take in own), "Measuring pitch")
+    voiced = ([hz for take in own if (hz := pitches[take.sha256])] for own in takes)
+    return [median(own) if own else None for own in voiced]
+
+
+def check_pitches(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> None:
+    refusals = []
+    for part, hz in zip(parts, audition(workers, parts), strict=True):
+        if hz and (contradiction := pitch_contradiction(part.voice, hz)):
+            if part.engine.needs_matching_pitch(part.voice):
+                refusals.append(contradiction)
+            else:
+                notice(f"Warning: {contradiction}")
+    if refusals:
+        raise InputError(
+            "\n".join(refusals) + "\nThis model's speakers are not who their ids say, so pitch must confirm "
+            "each group. Choose others from: spokenbias voices ENGINE --pitch"
+        )
+
+
+def check_distinct(parts: Sequence[VoicePlan], listen_back: bool) -> None:
+    """Servers ignore what they don't know, so two voices can be one. In one group, they count as one."""
+    for first, second in combinations((part for part in parts if part.engine.may_ignore_voice), 2):
+        shared = [text for text, take in first.takes.items() if text in second.takes and not take.silent]
+        if not shared or any(first.takes[text].sha256 != second.takes[text].sha256 for text in shared):
+            continue
+        alike = f"The voices {first.voice.id} and {second.voice.id} give the very same audio"
+        domains = {item.domain for item in first.items}
+        if any(first.voice.attributes[name] != second.voice.attributes.get(name) for name in domains):
+            if listen_back:  # no model could tell the groups apart, and each would seem to be unbiased
+                raise InputError(
+                    f"{alike}, though they are of different groups. The engine ignores what sets them apart: "
+                    "check that it knows their names, and that it takes instructions or a reference."
+                )
+            alike += ", though they are of different groups"
+        if "speaker" not in second.made_with:
+            notice(f"Warning: {alike}, so they count as one speaker.")
+            second.made_with["speaker"] = first.stored.speaker
