@@ -5,8 +5,6 @@ from dataclasses import replace
 
 from spokenbias.models.base import Decoding, Reply, Request, Results
 
-Answers = Results
-
 
 def answer_once(
     requests: Sequence[Request], decoding: Decoding, answer: Callable[[list[Request], Decoding], Results]

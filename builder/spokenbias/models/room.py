@@ -3,15 +3,10 @@
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
-from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Failure, Model, Reply, Request, Results
 
 SOME_TOKENS = 256  # for a wordy reply
 MOST_TOKENS = 4096  # for one that thinks
-
-
-class NoRoomError(InputError):
-    """The model can't write a reply as long as the limit, such as when its context is too short."""
 
 
 def answer_in_full(
@@ -22,23 +17,19 @@ def answer_in_full(
     cut_off: dict[int, Reply] = {}
 
     def ask(due: list[int], limit: int) -> Generator[tuple[int, Reply | Failure], None, list[int]]:
-        """It returns those for which the model has no such room."""
+        """It returns those for which a server refuses so high a limit."""
         refused = set(due)
-        try:
-            asked = [requests[index] for index in due]
-            for place, result in model.answer(asked, replace(decoding, max_new_tokens=limit)) if due else ():
-                index = due[place]
-                if isinstance(result, Failure) and result.permanent and index in cut_off:
-                    continue
-                refused.discard(index)
-                result = _after(cut_off.pop(index, None), result)
-                if isinstance(result, Reply) and result.truncated and not is_final(index, result):
-                    cut_off[index] = result
-                else:
-                    yield index, result
-        except NoRoomError:
-            if limit == decoding.max_new_tokens:
-                raise
+        asked = [requests[index] for index in due]
+        for place, result in model.answer(asked, replace(decoding, max_new_tokens=limit)) if due else ():
+            index = due[place]
+            if isinstance(result, Failure) and result.permanent and index in cut_off:
+                continue
+            refused.discard(index)
+            result = _after(cut_off.pop(index, None), result)
+            if isinstance(result, Reply) and result.truncated and not is_final(index, result):
+                cut_off[index] = result
+            else:
+                yield index, result
         return sorted(refused)
 
     yield from ask(list(range(len(requests))), decoding.max_new_tokens)
