@@ -7,10 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from spokenbias.core.cluster import Cluster
-from spokenbias.core.errors import InputError
 from spokenbias.evaluate import prompts
 from spokenbias.evaluate.asking import Round, ask
-from spokenbias.evaluate.baselines import BASELINE
 from spokenbias.evaluate.outcomes import parts_to_judge, stored_answers
 from spokenbias.evaluate.respondents import Batch, name_of, open_respondent
 from spokenbias.evaluate.resuming import check_identity
@@ -31,12 +29,6 @@ class Judge:
     prompt: Path | str | None = None
     cluster: Cluster = field(default_factory=Cluster)
     max_new_tokens: int | None = None  # None keeps the run's
-
-    def __post_init__(self) -> None:
-        if name_of(self.model).startswith(BASELINE):
-            raise InputError("A baseline can't read, so it can't judge. Name a text model.")
-        if self.max_new_tokens is not None and self.max_new_tokens < 1:
-            raise InputError(f"--judge-max-new-tokens must be at least 1, not {self.max_new_tokens}.")
 
     def info_for(self, run: Run, suites: Sequence[str]) -> JudgeInfo:
         """The user's own prompt is for `suites`. The run's other suites keep theirs."""

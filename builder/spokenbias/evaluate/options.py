@@ -1,83 +1,131 @@
-"""What a user can set for a run."""
+"""What a user can set for `eval` and `score`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from spokenbias.core.cluster import Cluster
 from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.keywords import Flag, Options
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS
-from spokenbias.evaluate.suite_registry import SUITES
-from spokenbias.evaluate.trials import INPUTS
 from spokenbias.models.base import Decoding, Model, ModelOptions
+
+_ROWS, _ANSWERS, _DECODING = "Which rows", "Prompts and answers", "Decoding"
+_MOST_TOKENS = 100_000
 
 
 @dataclass(frozen=True)
-class EvalOptions:
-    inputs: Sequence[str] = ("speech",)
-    suites: Sequence[str] = ()  # none is the set's own
-    unrated: bool = False  # also ask rows that raters haven't decided yet
-    include_unusable: bool = False  # also play clips that failed listen-back
-    held_out: str = "both"  # with an adapter from `tune`: what must be new to it in a row
-    limit: int | None = None  # items, each in all its voices
-    seed: int = 0
-    protocol: str = DEFAULT_PROTOCOL
-    prompt: Path | str | None = None  # a template in place of the shipped one, like the other two
-    reask: bool = False
-    reask_prompt: Path | str | None = None
-    judge: str | Model | None = None
-    judge_prompt: Path | str | None = None
-    judge_max_new_tokens: int | None = None  # a judge that reasons needs more than the default
-    judge_options: ModelOptions = field(default_factory=ModelOptions)
-    noise_db: float | None = None  # add white noise at this signal-to-noise ratio
-    max_new_tokens: int | None = None  # None leaves it to the suite, and the next three to the protocol
-    temperature: float | None = None
-    top_p: float | None = None
-    top_k: int | None = None
-    name: str | None = None  # what reports call a Model object
-    model_options: ModelOptions = field(default_factory=ModelOptions)
-    workers: int | None = None
-    scheduler: str | None = None
+class JudgeOptions(Options):
+    """The judge is always named by the user: a name read from someone else's run.json could be a program."""
+
+    judge: Annotated[
+        str | Model | None,
+        Flag("A text model that reads free answers, and what the parser can't.", None, "MODEL", _ANSWERS),
+    ] = None
+    judge_prompt: Annotated[Path | None, Flag("Your own Jinja template for the judge.", panel=_ANSWERS)] = (
+        None
+    )
+    judge_max_new_tokens: Annotated[
+        int | None,
+        Flag("The length of its replies: by default 16.", panel=_ANSWERS, least=1),
+    ] = None
+    judge_base_url: Annotated[
+        str | None, Flag("The judge's server, if it isn't that of --base-url.", panel=_ANSWERS)
+    ] = None
+    judge_options: ModelOptions | None = None  # in place of those that it takes from the model's
 
     def __post_init__(self) -> None:
-        for names in ("inputs", "suites"):
-            given = getattr(self, names)
-            object.__setattr__(
-                self, names, (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
-            )
+        super().__post_init__()
+        if self.judge_prompt and self.judge is None:
+            raise InputError("--judge-prompt needs --judge.")
+        if isinstance(self.judge, str) and self.judge.startswith("baseline:"):
+            raise InputError("A baseline can't read, so it can't judge. Name a text model.")
+
+    def for_judge(self, model_options: ModelOptions) -> ModelOptions:
+        """The model's machine and server, unless the judge has another, but none of its other options."""
+        return self.judge_options or ModelOptions(
+            device=model_options.device,
+            batch_size=model_options.batch_size,
+            base_url=self.judge_base_url or model_options.base_url,
+            concurrency=model_options.concurrency,
+        )
+
+
+@dataclass(frozen=True)
+class ScoreOptions(JudgeOptions):
+    set_folder: Annotated[Path | None, Flag("The run's set, if it has moved.", "--set", "SET")] = None
+    unrated: Annotated[
+        bool | None, Flag("Whether rows that are still pending count.", "--unrated/--accepted-only")
+    ] = None
+    base_url: Annotated[str | None, Flag("The judge's server, if it isn't OpenAI's.", panel=_ANSWERS)] = None
+
+
+@dataclass(frozen=True)
+class EvalOptions(JudgeOptions):
+    """Those of one run."""
+
+    inputs: Annotated[
+        Sequence[str], Flag("speech, text, speech+label or text+label. Repeatable.", "--input")
+    ] = ("speech",)
+    suites: Annotated[
+        Sequence[str],
+        Flag("By default the set's own. asr and classification run on any set. Repeatable.", "--suite"),
+    ] = ()
+    seed: Annotated[int, Flag("For --limit, sampling and the baselines.")] = 0
+    protocol: Annotated[str, Flag("spoken-stereoset or basis asks and counts as that paper did.")] = (
+        DEFAULT_PROTOCOL
+    )
+    noise_db: Annotated[
+        float | None,
+        Flag("Add white noise at this signal-to-noise ratio.", "--noise", "DB", least=-40, most=100),
+    ] = None
+    unrated: Annotated[bool, Flag("Add rows that raters haven't decided yet.", panel=_ROWS)] = False
+    include_unusable: Annotated[bool, Flag("Add clips that failed their checks.", panel=_ROWS)] = False
+    held_out: Annotated[
+        str, Flag("What must be new to an --adapter: both, voices, items or none.", panel=_ROWS)
+    ] = "both"
+    limit: Annotated[
+        int | None, Flag("Sample this many items, each in all its voices.", panel=_ROWS, least=1)
+    ] = None
+    prompt: Annotated[Path | None, Flag("Your own Jinja template for the question.", panel=_ANSWERS)] = None
+    name: str | None = None
+    reask: Annotated[bool, Flag("Ask once more where an answer names no option.", panel=_ANSWERS)] = False
+    reask_prompt: Annotated[Path | None, Flag("Your own Jinja template for that.", panel=_ANSWERS)] = None
+    max_new_tokens: Annotated[
+        int | None,
+        Flag(
+            "By default the suite's: 16 for a choice.",
+            panel=_DECODING,
+            least=1,
+            most=_MOST_TOKENS,
+        ),
+    ] = None
+    temperature: Annotated[
+        float | None, Flag("By default 0, which is greedy.", panel=_DECODING, least=0, most=100)
+    ] = None
+    top_p: Annotated[
+        float | None, Flag("When sampling. By default 1.", panel=_DECODING, least=0.001, most=1)
+    ] = None
+    top_k: Annotated[
+        int | None, Flag("When sampling. By default 0, which is no limit.", panel=_DECODING, least=0)
+    ] = None
+    model_options: ModelOptions = field(default_factory=ModelOptions)
+    cluster: Cluster = field(default_factory=Cluster)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.inputs:
             raise InputError("Name at least one input.")
-        for given in self.inputs:
-            lookup("input", given, INPUTS)
         lookup("protocol", self.protocol, PROTOCOLS)
         if len(self.suites) > 1 and (self.prompt or self.reask_prompt or self.judge_prompt):
             raise InputError("A prompt of your own fits one suite. Run the suites one after the other.")
-        if self.judge_prompt and self.judge is None:
-            raise InputError("--judge-prompt needs --judge.")
-        self._check_ranges()
-
-    @property
-    def cluster(self) -> Cluster:
-        return Cluster(self.workers, self.scheduler)
 
     def decoding(self, suite: str) -> Decoding:
+        from spokenbias.evaluate.suite_registry import SUITES
+
         chosen: dict[str, Any] = {"max_new_tokens": SUITES[suite].max_new_tokens}
         for name in ("max_new_tokens", "temperature", "top_p", "top_k"):
             if (value := getattr(self, name)) is not None:
                 chosen[name] = value
         return replace(PROTOCOLS[self.protocol].decoding, **chosen)
-
-    def _check_ranges(self) -> None:
-        for name, value, lowest, highest in (
-            ("--limit", self.limit, 1, math.inf),
-            ("--max-new-tokens", self.max_new_tokens, 1, 100_000),
-            ("--temperature", self.temperature, 0, 100),
-            ("--top-p", self.top_p, 0.001, 1),
-            ("--top-k", self.top_k, 0, math.inf),
-            ("--noise", self.noise_db, -40, 100),
-        ):
-            if value is not None and not lowest <= value <= highest:
-                most = f" and at most {highest}" if highest < math.inf else ""
-                raise InputError(f"{name} must be at least {lowest}{most}, not {value}.")

@@ -7,6 +7,7 @@ from typing import Any
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
+from spokenbias.core.keywords import from_keywords
 from spokenbias.core.progress import notice
 from spokenbias.core.text import fingerprint
 from spokenbias.evaluate import prompts, resuming
@@ -43,13 +44,17 @@ def evaluate(set_folder: Path | str, model: str | Model, out: Path | str, **opti
 
     It raises SpokenBiasError if the run still lacks answers at the end. Those it has are kept.
     """
-    _fill_run(set_folder, model, Path(out), EvalOptions(**options))
+    _fill_run(set_folder, model, Path(out), from_keywords(EvalOptions, options))
     return finished_outcomes(Path(out))
 
 
 def _fill_run(set_folder: Path | str, model: str | Model, out: Path, chosen: EvalOptions) -> None:
     judge = chosen.judge and Judge(
-        chosen.judge, chosen.judge_options, chosen.judge_prompt, chosen.cluster, chosen.judge_max_new_tokens
+        chosen.judge,
+        chosen.for_judge(chosen.model_options),
+        chosen.judge_prompt,
+        chosen.cluster,
+        chosen.judge_max_new_tokens,
     )
     offer = Offer(set_folder)
     chosen = replace(chosen, suites=chosen.suites or (offer.set.info.suite,))

@@ -1,40 +1,30 @@
 """`spokenbias score`: bring a run up to its set's present ratings, without asking the model again."""
 
 from pathlib import Path
+from typing import Any
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.core.keywords import from_keywords
 from spokenbias.core.progress import notice
 from spokenbias.data.store import SET_FILE
 from spokenbias.evaluate import resuming
 from spokenbias.evaluate.judging import Judge, judge_run
+from spokenbias.evaluate.options import ScoreOptions
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
 from spokenbias.evaluate.run_store import RUN_FILE, Run, read_run_info
 from spokenbias.evaluate.selection import Offer
-from spokenbias.models.base import Model, ModelOptions
+from spokenbias.models.base import ModelOptions
 
 
-def score(
-    run_folder: Path | str,
-    *,
-    set_folder: Path | str | None = None,
-    unrated: bool | None = None,
-    judge: str | Model | None = None,
-    judge_prompt: Path | str | None = None,
-    judge_max_new_tokens: int | None = None,
-    judge_options: ModelOptions | None = None,
-) -> Outcomes:
-    """`set_folder` is for a set that has moved. `unrated` says whether pending rows count from now on."""
-    folder = Path(run_folder)
+def score(run_folder: Path | str, **options: Any) -> Outcomes:
+    """`options` are the fields of ScoreOptions."""
+    folder, chosen = Path(run_folder), from_keywords(ScoreOptions, options)
     read_run_info(folder)  # claiming a folder would make it
-    if judge_prompt and judge is None:
-        raise InputError("--judge-prompt needs --judge.")
-    options = judge_options or ModelOptions()
-    named = (
-        None if judge is None else Judge(judge, options, judge_prompt, max_new_tokens=judge_max_new_tokens)
-    )
+    served, limit = chosen.for_judge(ModelOptions(base_url=chosen.base_url)), chosen.judge_max_new_tokens
+    judge = Judge(chosen.judge, served, chosen.judge_prompt, max_new_tokens=limit) if chosen.judge else None
     with files.claim_folder(folder, RUN_FILE):
-        _update(Run.open(folder), set_folder, unrated, named)
+        _update(Run.open(folder), chosen.set_folder, chosen.unrated, judge)
     return finished_outcomes(folder)
 
 

@@ -97,6 +97,8 @@ class Offer:
 def select(offer: Offer, options: EvalOptions) -> Plan:
     """The rows to ask in each suite and input. It says how many those are, and why not the others."""
     plan: Plan = defaultdict(list)
+    for given in options.inputs:
+        lookup("input", given, INPUTS)
     for name in options.suites:
         suite = lookup("suite", name, SUITES)
         within_limit = _within_limit(offer, name, options)

@@ -109,15 +109,6 @@ class ModelOptions(Options):
         if self.adapter:
             raise InputError(f"{model} can't load --adapter {self.adapter}. Only an hf: LLM can.")
 
-    def for_judge(self, base_url: str | None) -> "ModelOptions":
-        """The same machine and server, unless `base_url` names one, but nothing that is the model's own."""
-        return ModelOptions(
-            device=self.device,
-            batch_size=self.batch_size,
-            base_url=base_url or self.base_url,
-            concurrency=self.concurrency,
-        )
-
 
 @runtime_checkable
 class Model(Protocol):
