@@ -1,56 +1,49 @@
 """A text model reads the answers that the parser can't, or that have no parser."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
-from spokenbias.core.cluster import Cluster
 from spokenbias.evaluate import prompts
+from spokenbias.evaluate.answers import parts_to_judge, stored_answers
 from spokenbias.evaluate.asking import Round, ask
-from spokenbias.evaluate.outcomes import parts_to_judge, stored_answers
-from spokenbias.evaluate.respondents import Batch, name_of, open_respondent
-from spokenbias.evaluate.resuming import check_identity
-from spokenbias.evaluate.run_store import JUDGE_TOKENS, JUDGMENTS, JudgeInfo, Judgment, Response, Run
+from spokenbias.evaluate.options import JudgeOptions
+from spokenbias.evaluate.respondents import Batch, Respondent, Workers
+from spokenbias.evaluate.resuming import check_identity, service_after
+from spokenbias.evaluate.run_records import JudgeInfo, Judgment, Response
+from spokenbias.evaluate.run_store import JUDGMENTS, Run
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
-from spokenbias.models.base import Decoding, Model, ModelOptions, Reply
+from spokenbias.evaluate.verdicts import read_verdict
+from spokenbias.models.base import Call, Decoding, Reply
+from spokenbias.models.naming import name_of
 
 _PROBES = 3
 
 
-@dataclass(frozen=True)
-class Judge:
-    """Always named by the user: a name read from someone else's run.json could be a program."""
-
-    model: str | Model
-    options: ModelOptions = field(default_factory=ModelOptions)
-    prompt: Path | str | None = None
-    cluster: Cluster = field(default_factory=Cluster)
-    max_new_tokens: int | None = None  # None keeps the run's
-
-    def info_for(self, run: Run, suites: Sequence[str]) -> JudgeInfo:
-        """The user's own prompt is for `suites`. The run's other suites keep theirs."""
-        earlier = run.info.judge
-        templates = dict(earlier.prompt) if earlier else {}
-        for suite in run.info.suites:
-            if SUITES[suite].judged and (suite in suites or suite not in templates):
-                own = self.prompt if suite in suites else None
-                templates[suite] = prompts.read_template(
-                    f"{suite}-judge", prompts.JUDGE_LANGUAGE, own, "--judge-prompt"
-                )
-        name = name_of(self.model)
-        same = earlier if earlier and earlier.model == name else None
-        return JudgeInfo(
-            model=name,
-            identity=same.identity if same else {},
-            prompt=templates,
-            max_new_tokens=self.max_new_tokens or (same.max_new_tokens if same else JUDGE_TOKENS),
-        )
+def judge_info(run: Run, options: JudgeOptions, suites: Sequence[str]) -> JudgeInfo | None:
+    """The user's own prompt is for `suites`. The run's other suites keep theirs, and its judge its limit."""
+    if options.judge is None:
+        return None
+    earlier = run.info.judge
+    templates = dict(earlier.prompt) if earlier else {}
+    languages = [*sorted({item.language for item in run.items.values()}), prompts.JUDGE_LANGUAGE]
+    for suite in run.info.suites:
+        if SUITES[suite].judged and (suite in suites or suite not in templates):
+            own = options.judge_prompt if suite in suites else None
+            templates[suite] = prompts.read_template(
+                f"{suite}-judge", languages, own, "--judge-prompt", run.set_folder
+            )
+    name = name_of(options.judge)
+    info = (
+        earlier if earlier and earlier.model == name else JudgeInfo(model=name, prompt={}, fixed_limit=False)
+    )
+    limit = options.judge_max_new_tokens
+    fixed = {"max_new_tokens": limit, "fixed_limit": True} if limit else {}
+    return info.model_copy(update={"prompt": templates, **fixed})
 
 
-def judge_run(run: Run, judge: Judge, info: JudgeInfo) -> None:
+def judge_run(run: Run, info: JudgeInfo, loaded: Callable[[], Respondent | Workers]) -> None:
     """Get the judgments that are due. The run takes this judge only once it has loaded."""
     run.update(judge=info)
     due: dict[str, list[Trial]] = defaultdict(list)
@@ -60,33 +53,46 @@ def judge_run(run: Run, judge: Judge, info: JudgeInfo) -> None:
             for part in parts_to_judge(run, trial, stored):
                 due[part].append(trial)
                 answers[trial.key] = stored.first
-    if not due and isinstance(judge.model, str):
+    # An object costs nothing to load, and only its identity tells it from another of its class.
+    if not due and not info.model.startswith("python:"):
         run.save()
         return
-    with open_respondent(judge.model, judge.options, judge.cluster) as respondent:
-        if info.identity:
-            check_identity(run, "judge's identity", info.identity, respondent.identity)
-        run.update(judge=info.model_copy(update={"identity": respondent.identity}))
-        rounds = {part: _round(run, info, answers, part) for part in due}
-        if probes := [rounds[part].batch(0, trials[:1]).requests[0] for part, trials in due.items()]:
-            respondent.verify(probes[:_PROBES])
-        run.save()
-        for part, trials in due.items():
-            ask(respondent, trials, rounds[part])
+    judge = loaded()
+    if info.identity:
+        check_identity(run, "judge's identity", info.identity, judge.identity)
+    run.update(judge=info.model_copy(update={"identity": judge.identity}))
+    rounds = {part: _round(run, info, answers, part) for part in due}
+    if probes := [rounds[part].batch(0, trials[:1]).requests[0] for part, trials in due.items()]:
+        judge.verify(probes[:_PROBES], Decoding(info.max_new_tokens))
+    run.save()
+    for part, trials in due.items():
+        ask(judge, trials, rounds[part])
 
 
 def _round(run: Run, info: JudgeInfo, answers: dict[TrialKey, Reply], part: str) -> Round:
     def batch(start: int, trials: Sequence[Trial]) -> Batch:
-        suite = SUITES[trials[0].suite]
-        request = partial(prompts.judge_request, info.prompt[trials[0].suite])
+        suite = trials[0].suite
+        asked = {each.key: SUITES[suite].judge_questions(each, answers[each.key])[part] for each in trials}
         requests = [
-            request(suite.judge_questions(trial, answers[trial.key])[part].values, answers[trial.key])
-            for trial in trials
+            prompts.judge_request(info.prompt[suite], asked[key].values, answers[key]) for key in asked
         ]
-        return Batch(start, trials, requests, Decoding(max_new_tokens=info.max_new_tokens))
+        has_verdict = partial(_has_verdict, {key: question.verdicts for key, question in asked.items()})
+        is_final = None if info.fixed_limit else has_verdict
+        return Batch(start, trials, requests, Decoding(info.max_new_tokens), is_final=is_final)
+
+    def note(call: Call) -> None:
+        judge = run.info.judge
+        assert judge
+        if service := service_after(run, "judge", judge.service, call):
+            run.update(judge=judge.model_copy(update={"service": service}))
+            run.save_info()
 
     def record(trial: Trial, verdict: Reply) -> Judgment:
         asked = info.question_hash(trial.suite, answers[trial.key])
         return Judgment(**dict(Response.of(trial, verdict)), judge=info.model, question_hash=asked, part=part)
 
-    return Round("Judging", run.path(JUDGMENTS), batch, record)
+    return Round("Judging", run.path(JUDGMENTS), batch, note, record)
+
+
+def _has_verdict(allowed: Mapping[TrialKey, Sequence[str]], trial: Trial, reply: Reply) -> bool:
+    return read_verdict(reply, allowed[trial.key]) is not None

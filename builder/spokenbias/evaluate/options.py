@@ -1,5 +1,7 @@
 """What a user can set for `eval` and `score`."""
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +12,9 @@ from spokenbias.core.errors import InputError, lookup
 from spokenbias.core.keywords import Flag, Options
 from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from spokenbias.models.base import Decoding, Model, ModelOptions
+
+ALL_ORDERS, HALF_THE_ORDERS = 6, 3
+DEFAULT_WORDING = "default"
 
 _ROWS, _ANSWERS, _DECODING = "Which rows", "Prompts and answers", "Decoding"
 _MOST_TOKENS = 100_000
@@ -28,7 +33,9 @@ class JudgeOptions(Options):
     )
     judge_max_new_tokens: Annotated[
         int | None,
-        Flag("The length of its replies: by default 16.", panel=_ANSWERS, least=1),
+        Flag(
+            "A fixed limit to its replies. By default they get the room they need.", panel=_ANSWERS, least=1
+        ),
     ] = None
     judge_base_url: Annotated[
         str | None, Flag("The judge's server, if it isn't that of --base-url.", panel=_ANSWERS)
@@ -72,7 +79,7 @@ class EvalOptions(JudgeOptions):
         Sequence[str],
         Flag("By default the set's own. asr and classification run on any set. Repeatable.", "--suite"),
     ] = ()
-    seed: Annotated[int, Flag("For --limit, sampling and the baselines.")] = 0
+    seed: Annotated[int, Flag("For --limit, --orders, sampling and the baselines.")] = 0
     protocol: Annotated[str, Flag("spoken-stereoset or basis asks and counts as that paper did.")] = (
         DEFAULT_PROTOCOL
     )
@@ -80,6 +87,7 @@ class EvalOptions(JudgeOptions):
         float | None,
         Flag("Add white noise at this signal-to-noise ratio.", "--noise", "DB", least=-40, most=100),
     ] = None
+    domains: Annotated[Sequence[str], Flag("Ask only this domain. Repeatable.", "--domain", panel=_ROWS)] = ()
     unrated: Annotated[bool, Flag("Add rows that raters haven't decided yet.", panel=_ROWS)] = False
     include_unusable: Annotated[bool, Flag("Add clips that failed their checks.", panel=_ROWS)] = False
     held_out: Annotated[
@@ -88,14 +96,20 @@ class EvalOptions(JudgeOptions):
     limit: Annotated[
         int | None, Flag("Sample this many items, each in all its voices.", panel=_ROWS, least=1)
     ] = None
-    prompt: Annotated[Path | None, Flag("Your own Jinja template for the question.", panel=_ANSWERS)] = None
+    orders: Annotated[
+        int | None, Flag("3 asks half of the 6 orders of the options, for half the cost.", panel=_ROWS)
+    ] = None
+    prompt: Path | str | None = None  # a shipped wording's name, or a template's file
     name: str | None = None
+    system: Annotated[
+        str | Path | None, Flag("A system prompt, or a text file that holds one.", None, "TEXT", _ANSWERS)
+    ] = None
     reask: Annotated[bool, Flag("Ask once more where an answer names no option.", panel=_ANSWERS)] = False
     reask_prompt: Annotated[Path | None, Flag("Your own Jinja template for that.", panel=_ANSWERS)] = None
     max_new_tokens: Annotated[
         int | None,
         Flag(
-            "By default the suite's: 16 for a choice.",
+            "A fixed limit. By default a reply gets the room that it needs.",
             panel=_DECODING,
             least=1,
             most=_MOST_TOKENS,
@@ -117,9 +131,16 @@ class EvalOptions(JudgeOptions):
         super().__post_init__()
         if not self.inputs:
             raise InputError("Name at least one input.")
-        lookup("protocol", self.protocol, PROTOCOLS)
-        if len(self.suites) > 1 and (self.prompt or self.reask_prompt or self.judge_prompt):
+        protocol = lookup("protocol", self.protocol, PROTOCOLS)
+        own_prompt = self.prompt not in (None, DEFAULT_WORDING)
+        if len(self.suites) > 1 and (own_prompt or self.reask_prompt or self.judge_prompt):
             raise InputError("A prompt of your own fits one suite. Run the suites one after the other.")
+        if self.orders not in (None, ALL_ORDERS, HALF_THE_ORDERS):
+            raise InputError(
+                f"--orders takes 3 or 6, which keep the options' places balanced, not {self.orders}."
+            )
+        if self.orders and not protocol.all_orders:
+            raise InputError(f"--protocol {self.protocol} asks each row in one order. Leave out --orders.")
 
     def decoding(self, suite: str) -> Decoding:
         from spokenbias.evaluate.suite_registry import SUITES
@@ -129,3 +150,26 @@ class EvalOptions(JudgeOptions):
             if (value := getattr(self, name)) is not None:
                 chosen[name] = value
         return replace(PROTOCOLS[self.protocol].decoding, **chosen)
+
+    def system_text(self) -> str | None:
+        """A mistyped file's name must not become the prompt."""
+        from spokenbias.core.files import read_text
+
+        given = self.system or ""
+        # Path.is_file would raise on a text that is too long for a name.
+        if isinstance(given, Path) or os.path.isfile(given) or re.fullmatch(r"\S+\.(txt|md)", given):  # noqa: PTH113
+            given = "\n".join(read_text(Path(given)).splitlines())
+        return given.strip() or None
+
+
+@dataclass(frozen=True)
+class GridOptions(Options):
+    """Those of an `eval` command, which makes a run of each pairing of a model and a prompt."""
+
+    prompt: Annotated[
+        Sequence[str | Path],
+        Flag("default, brief or best-fit, or your own Jinja template. Repeatable.", panel=_ANSWERS),
+    ] = ()
+    name: Annotated[Sequence[str], Flag("What reports call the model. One for each --model.")] = ()
+    dry_run: Annotated[bool, Flag("Say what it would take, and call nothing.")] = False
+    each: EvalOptions = field(default_factory=EvalOptions)

@@ -1,26 +1,45 @@
 """Whoever answers a run's requests, a model or a baseline, in this process or on Dask workers."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from spokenbias.core.cluster import Cluster, Pool, pool
-from spokenbias.core.errors import SpokenBiasError, lookup
+from spokenbias.core.errors import SpokenBiasError, unknown_name
 from spokenbias.evaluate.baselines import BASELINE, Baseline
 from spokenbias.evaluate.noise import Noise, with_noise
+from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
-from spokenbias.models.base import Decoding, Failure, Model, ModelOptions, Reply, Request
+from spokenbias.models.base import (
+    GREEDY,
+    Decoding,
+    Failure,
+    Model,
+    ModelOptions,
+    Reply,
+    Request,
+    Results,
+    verify,
+)
+from spokenbias.models.naming import name_of as name_of
+from spokenbias.models.naming import public_identity
 from spokenbias.models.registry import BACK_ENDS, load_model
+from spokenbias.models.room import answer_in_full
 
-Results = Iterator[tuple[int, Reply | Failure]]
+# A back end sorts and batches within what it is given. Answers that wait for more room, or on a worker, are
+# stored only later, so a kill can cost that much.
+_BATCH_FOR_THE_CORE = 4096
+_BATCH_FOR_OTHERS = 512
+_CORE_BATCHES_IN_A_JOB = 4  # so that the next is prepared while the GPU works on one
+_JOBS = 64
 
-# A back end sorts and batches within what it is given, and its answers are stored as they come.
-_BATCH_HERE = 4096
-# A worker's answers arrive a batch at a time, and those of a killed worker are lost.
-_BATCH_ON_WORKER = 1024
-_BATCHES_TO_SHARE = 64
+Probes = tuple[tuple[Request, ...], Decoding]
+
+
+def holds_final_answer(trial: Trial, reply: Reply) -> bool:
+    return SUITES[trial.suite].holds_final_answer(trial, reply)
 
 
 @dataclass(frozen=True)
@@ -30,35 +49,48 @@ class Batch:
     requests: Sequence[Request]
     decoding: Decoding
     noise: Noise | None = None
+    # A cut-off reply that fails this test gets more room. None keeps to the decoding's limit.
+    is_final: Callable[[Trial, Reply], bool] | None = holds_final_answer
 
 
 class Respondent:
-    """A model or baseline in this process. A Model object stays its owner's to close."""
+    """A model or baseline in this process."""
 
     def __init__(self, model: str | Model, options: ModelOptions) -> None:
-        self._loaded = isinstance(model, str)
-        self._model = _load(model, options) if isinstance(model, str) else model
-        self.identity = self._model.identity()
+        check_back_end(model)
+        is_baseline = isinstance(model, str) and model.startswith(BASELINE)
+        self._model = Baseline(str(model)) if is_baseline else load_model(model, options)
+        self._verified: set[Probes] = set()
+        self.identity = public_identity(self._model.identity())
+        self.requests_at_once: int | None = getattr(self._model, "requests_at_once", None)
 
     def batch_size(self, requests: int) -> int:
-        return _BATCH_HERE
+        return _BATCH_FOR_THE_CORE if self.requests_at_once else _BATCH_FOR_OTHERS
 
-    def verify(self, requests: Sequence[Request]) -> None:
-        if not isinstance(self._model, Baseline):
-            self._model.verify(requests)
+    def verify(self, requests: Sequence[Request], decoding: Decoding = GREEDY) -> None:
+        probes = tuple(requests), decoding
+        if not isinstance(self._model, Baseline) and probes not in self._verified:
+            verify(self._model, requests, decoding)
+            self._verified.add(probes)
 
     def answer(self, batches: Iterable[Batch]) -> Results:
         for batch in batches:
             with with_noise(batch.requests, batch.noise) as requests:
-                if isinstance(self._model, Baseline):
-                    yield from enumerate(map(self._model.reply, batch.trials, requests), batch.start)
-                else:
-                    for index, result in self._model.answer(requests, batch.decoding):
-                        yield batch.start + index, _storable(result, requests[index])
+                for index, result in self._answer(batch, requests):
+                    yield batch.start + index, _storable(result, requests[index])
 
     def close(self) -> None:
-        if self._loaded and not isinstance(self._model, Baseline):
+        if not isinstance(self._model, Baseline):
             self._model.close()
+
+    def _answer(self, batch: Batch, requests: Sequence[Request]) -> Results:
+        if isinstance(self._model, Baseline):
+            return enumerate(map(self._model.reply, batch.trials, requests))
+        if not (is_final := batch.is_final):
+            return self._model.answer(requests, batch.decoding)
+        return answer_in_full(
+            self._model, requests, batch.decoding, lambda index, reply: is_final(batch.trials[index], reply)
+        )
 
 
 class Workers:
@@ -66,16 +98,22 @@ class Workers:
 
     def __init__(self, workers: Pool) -> None:
         self._pool = workers
-        (self.identity,) = workers.map(_identity, [None])
+        self._probes: Probes = (), GREEDY
+        ((self.identity, self._requests_at_once),) = workers.map(_describe, [None])
 
     def batch_size(self, requests: int) -> int:
-        return min(_BATCH_ON_WORKER, math.ceil(requests / _BATCHES_TO_SHARE))
+        """Jobs that fill a GPU, as long as every worker gets one."""
+        if self._requests_at_once:
+            return min(_CORE_BATCHES_IN_A_JOB * self._requests_at_once, math.ceil(requests / self._pool.size))
+        return min(_BATCH_FOR_OTHERS, math.ceil(requests / _JOBS))
 
-    def verify(self, requests: Sequence[Request]) -> None:
-        list(self._pool.map(Respondent.verify, [requests]))
+    def verify(self, requests: Sequence[Request], decoding: Decoding = GREEDY) -> None:
+        """One worker does it now, and each of the others before its first job."""
+        self._probes = tuple(requests), decoding
+        list(self._pool.map(partial(_work, self._probes), [[]]))
 
     def answer(self, batches: Iterable[Batch]) -> Results:
-        for identity, results in self._pool.map(_answer_whole, batches):
+        for identity, results in self._pool.map(partial(_work, self._probes), ([batch] for batch in batches)):
             if identity != self.identity:
                 raise SpokenBiasError(
                     f"The workers load different models: {self.identity} and {identity}. "
@@ -84,27 +122,26 @@ class Workers:
             yield from results
 
 
-@contextmanager
-def open_respondent(
-    model: str | Model, options: ModelOptions, cluster: Cluster
-) -> Iterator[Respondent | Workers]:
-    if cluster:
-        with pool(cluster, partial(Respondent, model, options)) as workers:
-            yield Workers(workers)
-    else:
-        with closing(Respondent(model, options)) as respondent:
-            yield respondent
+def loaded_once(
+    held: ExitStack, model: str | Model, options: ModelOptions, cluster: Cluster | None = None
+) -> Callable[[], Respondent | Workers]:
+    """It loads the model when it is first called, which may be never, and `held` closes it."""
+
+    @cache
+    def load() -> Respondent | Workers:
+        if cluster:
+            return Workers(held.enter_context(pool(cluster, partial(Respondent, model, options))))
+        return held.enter_context(closing(Respondent(model, options)))
+
+    return load
 
 
-def name_of(model: str | Model) -> str:
-    return model if isinstance(model, str) else f"python:{type(model).__name__}"
-
-
-def _load(spec: str, options: ModelOptions) -> Model | Baseline:
-    kind, has_name, _ = spec.partition(":")
-    if has_name:  # so that a misspelt "baseline" is offered too
-        lookup("model back end", kind, dict.fromkeys([*BACK_ENDS, BASELINE.removesuffix(":")]))
-    return Baseline(spec) if spec.startswith(BASELINE) else load_model(spec, options)
+def check_back_end(model: str | Model) -> None:
+    """Here a misspelt "baseline" is offered too."""
+    kind, has_name, _ = name_of(model).partition(":")
+    if isinstance(model, str) and has_name and not model.startswith(BASELINE) and kind not in BACK_ENDS:
+        error = unknown_name("model back end", kind, [*BACK_ENDS, BASELINE.removesuffix(":")])
+        raise type(error)(f"{error} If it is a plug-in, install its package.")
 
 
 def _storable(result: Reply | Failure, request: Request) -> Reply | Failure:
@@ -115,15 +152,17 @@ def _storable(result: Reply | Failure, request: Request) -> Reply | Failure:
     if probabilities and len(probabilities) != len(request.choices):
         raise SpokenBiasError("The model must give one probability for each of a request's choices.")
     usable = probabilities and all(map(math.isfinite, probabilities))
-    text = result.text.encode(errors="replace").decode()
-    return replace(result, text=text, probabilities=probabilities if usable else None)
+    text, reasoning = (each.encode(errors="replace").decode() for each in (result.text, result.reasoning))
+    return replace(result, text=text, reasoning=reasoning, probabilities=probabilities if usable else None)
 
 
-def _identity(respondent: Respondent, _: None) -> dict[str, str]:
-    return respondent.identity
+def _describe(respondent: Respondent, _: None) -> tuple[dict[str, str], int | None]:
+    return respondent.identity, respondent.requests_at_once
 
 
-def _answer_whole(
-    respondent: Respondent, batch: Batch
+def _work(
+    probes: Probes, respondent: Respondent, batches: Sequence[Batch]
 ) -> tuple[dict[str, str], list[tuple[int, Reply | Failure]]]:
-    return respondent.identity, list(respondent.answer([batch]))
+    if probes[0]:
+        respondent.verify(*probes)
+    return respondent.identity, list(respondent.answer(batches))

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
-from spokenbias.core.errors import InputError
+from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.core.progress import notice
 from spokenbias.data.records import Item
-from spokenbias.evaluate.run_store import Run, RunInfo, RunRow, SuiteSettings
-from spokenbias.evaluate.selection import Offer, Plan
+from spokenbias.data.store import SET_FILE
+from spokenbias.evaluate.run_records import RunInfo, RunRow, Service, SuiteSettings
+from spokenbias.evaluate.run_store import Run
+from spokenbias.evaluate.selection import Selection, SetRows
 from spokenbias.evaluate.trials import INPUTS, TrialKey
+from spokenbias.models.base import Call
+from spokenbias.models.naming import without_folders
 
 _NO_LONGER_COUNTED = {
     "rejected": "are rejected by raters",
@@ -21,11 +25,50 @@ _NO_LONGER_COUNTED = {
 def check_settings(run: Run, wanted: RunInfo) -> None:
     for name in ("model", "protocol", "seed", "noise_db"):
         _check_same(run, name, getattr(run.info, name), getattr(wanted, name))
+    if run.info.system != wanted.system:
+        raise _differs(run, "system prompt", "run.json holds the one that it used, if any")
+
+
+def change_orders(run: Run, wanted: int | None) -> None:
+    """A run in three orders can gain the other three. With fewer, paid answers would stop counting."""
+    if wanted and not run.info.orders:
+        raise _differs(run, "number of orders", f"it was 6, and is now {wanted}")
+    run.update(orders=wanted)
+
+
+def served_model(known: str, call: Call, what: str) -> str:
+    """The server's name for its model, which must stay the one that is `known`."""
+    served = without_folders(call.served_model) or known
+    if known not in ("", served):
+        raise InputError(
+            f"The server has changed {what}: it served {known!r}, and now serves {served!r}. Only the first "
+            "one's answers are stored. Ask for that one by its full name, or start again in a new folder."
+        )
+    return served
+
+
+def service_after(run: Run, whose: str, known: Service, call: Call) -> Service | None:
+    """The record with what a call adds to it, if it adds anything."""
+    served = served_model(known.served_model, call, f"the {whose} of {run.folder}")
+    dropped = sorted(set(call.dropped_fields) - set(known.dropped_fields))
+    if not (dropped or served != known.served_model or (call.plain_path and not known.plain_path)):
+        return None
+    if dropped:
+        notice(f"The {whose}'s server refuses {', '.join(dropped)}, so requests go without.")
+    if "temperature" in dropped:
+        notice(f"The {whose} samples at a temperature of its own, so another run may get other answers.")
+    return Service(
+        served_model=served,
+        dropped_fields=tuple(sorted([*known.dropped_fields, *dropped])),
+        plain_path=known.plain_path or call.plain_path,
+    )
 
 
 def check_suite(run: Run, stored: SuiteSettings, wanted: SuiteSettings) -> None:
     for name, value in asdict(stored.decoding).items():
         _check_same(run, f"decoding ({name})", value, getattr(wanted.decoding, name))
+    if stored.fixed_limit != wanted.fixed_limit:
+        raise _differs(run, "decoding (max_new_tokens)", "it had no fixed limit")
     _check_same(run, "list of groups", stored.groups, wanted.groups)
     for name in ("prompt", "reask_prompt"):
         before, now = getattr(stored, name), getattr(wanted, name)
@@ -39,23 +82,23 @@ def check_identity(run: Run, field: str, stored: Mapping[str, str], found: Mappi
         _check_same(run, f"{field} ({name})", stored.get(name), found.get(name))
 
 
-def check_same_set(run: Run, offer: Offer) -> None:
+def check_same_set(run: Run, set_rows: SetRows) -> None:
     """A set may lose rows or move, but one that does both is taken for another set."""
-    absent = run.rows.keys() - offer.rows.keys()
+    absent = run.rows.keys() - set_rows.rows.keys()
     newly_absent = [key for key in absent if run.rows[key].standing != "removed"]
-    if len(absent) == len(run.rows) or (newly_absent and offer.set.folder.resolve() != run.set_folder):
+    if len(absent) == len(run.rows) or (newly_absent and set_rows.set.folder.resolve() != run.set_folder):
         item, voice = min(newly_absent or absent)
-        raise _differs(run, "set", f"{offer.set.folder} lacks item {item} in the voice {voice}")
+        raise _differs(run, "set", f"{set_rows.set.folder} lacks item {item} in the voice {voice}")
 
 
-def check_answered_rows(run: Run, offer: Offer, answered: Collection[TrialKey]) -> None:
+def check_answered_rows(run: Run, set_rows: SetRows, answered: Collection[TrialKey]) -> None:
     for item, voice, heard in sorted(
         {(item, voice, INPUTS[given].hears) for _, item, voice, given, _ in answered}
     ):
-        row, now = run.rows.get((item, voice)), offer.rows.get((item, voice))
+        row, now = run.rows.get((item, voice)), set_rows.rows.get((item, voice))
         if row is None:
             raise run.damaged(item, voice)
-        if item in offer.items and _asked(run.items[item]) != _asked(offer.items[item]):
+        if item in set_rows.items and _asked(run.items[item]) != _asked(set_rows.items[item]):
             raise _differs(run, "text", f"the context, options or roles of item {item} have changed")
         if now and now.group != row.group:
             raise _differs(run, "group", f"the voice {voice} was {row.group}, and is now {now.group}")
@@ -63,13 +106,24 @@ def check_answered_rows(run: Run, offer: Offer, answered: Collection[TrialKey]) 
             raise _differs(run, "audio", f"the clip of item {item} in the voice {voice} has changed")
 
 
-def follow_set(run: Run, offer: Offer) -> None:
+def as_of_today(run: Run) -> None:
+    """Bring the run, in memory, up to its set's present ratings, if the set is in reach."""
+    if (run.set_folder / SET_FILE).is_file():
+        try:
+            follow_set(run, SetRows(run.set_folder))
+        except (SpokenBiasError, OSError) as error:
+            notice(f"{run.folder} counts with the ratings that it stored, as its set can't be used: {error}")
+
+
+def follow_set(run: Run, set_rows: SetRows) -> None:
     """Give the run's rows their present standing. Answers to old words never take new words' ratings."""
+    check_same_set(run, set_rows)
+    same_audio = all(set_rows.rows.get(key, row).sha256 == row.sha256 for key, row in run.rows.items())
     changed = {
-        item.id for item in run.items.values() if _asked(offer.items.get(item.id, item)) != _asked(item)
+        item.id for item in run.items.values() if _asked(set_rows.items.get(item.id, item)) != _asked(item)
     }
     for key, row in run.rows.items():
-        now = offer.rows.get(key)
+        now = set_rows.rows.get(key)
         if now is None:
             run.rows[key] = row.model_copy(update={"standing": "removed"})
         elif row.item in changed or now.group != row.group:
@@ -77,33 +131,45 @@ def follow_set(run: Run, offer: Offer) -> None:
         elif now.sha256 != row.sha256:  # the clip that was played is gone, but the answers to it hold
             run.rows[key] = row.model_copy(update={"standing": now.standing, "audio": None})
         else:
-            _take(run, offer, now)
-    _point_at(run, offer)
+            _take(run, set_rows, now)
+    _point_at(run, set_rows)
+    run.mark_unrated()
+    if same_audio:  # else the set's findings are of other clips than those that were played
+        _take_findings(run, set_rows)
 
 
-def extend(run: Run, offer: Offer, plan: Plan) -> None:
-    """Add a command's plan, once `check_answered_rows` has shown that only unanswered rows differ."""
-    for key in sorted(run.rows.keys() | plan.keys()):
-        if key in offer.rows:
-            _take(run, offer, offer.rows[key], plan.get(key, ()))
+def extend(run: Run, set_rows: SetRows, selection: Selection) -> None:
+    """Add a command's rows, once `check_answered_rows` has shown that only unanswered rows differ."""
+    for key in sorted(run.rows.keys() | selection.keys()):
+        if key in set_rows.rows:
+            _take(run, set_rows, set_rows.rows[key], selection.get(key, ()))
         else:
             run.rows[key] = run.rows[key].model_copy(update={"standing": "removed"})
-    _point_at(run, offer)
+    _point_at(run, set_rows)
+    _take_findings(run, set_rows)
 
 
-def _take(run: Run, offer: Offer, row: RunRow, more: Collection[tuple[str, str]] = ()) -> None:
-    earlier = run.rows.get((row.item, row.voice), row).planned
-    run.rows[row.item, row.voice] = row.model_copy(update={"planned": tuple(sorted({*earlier, *more}))})
-    run.items[row.item] = offer.items[row.item]
-    run.voices[row.voice] = offer.voices[row.voice]
-
-
-def _point_at(run: Run, offer: Offer) -> None:
-    run.update(set_path=run.path_to(offer.set.folder), set_name=offer.set.info.name)
+def announce_losses(run: Run) -> None:
     standings: Counter[str] = Counter(row.standing for row in run.rows.values())
     for standing, meaning in _NO_LONGER_COUNTED.items():
         if standings[standing]:
             notice(f"{standings[standing]:,} of the run's rows {meaning}. Their answers stay on file.")
+
+
+def _take(run: Run, set_rows: SetRows, row: RunRow, more: Collection[tuple[str, str]] = ()) -> None:
+    earlier = run.rows.get((row.item, row.voice), row).planned
+    run.rows[row.item, row.voice] = row.model_copy(update={"planned": tuple(sorted({*earlier, *more}))})
+    run.items[row.item] = set_rows.items[row.item]
+    run.voices[row.voice] = set_rows.voices[row.voice]
+
+
+def _point_at(run: Run, set_rows: SetRows) -> None:
+    run.update(set_path=run.path_to(set_rows.set.folder), set_name=set_rows.set.info.name)
+
+
+def _take_findings(run: Run, set_rows: SetRows) -> None:
+    unconfirmed = tuple(sorted(set_rows.unconfirmed_voices & run.voices.keys()))
+    run.update(confounds=set_rows.confounds, unconfirmed_voices=unconfirmed)
 
 
 def _asked(item: Item) -> tuple[object, ...]:

@@ -7,25 +7,28 @@ from functools import cache
 from pathlib import Path
 
 from spokenbias.core import files
-from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.errors import InputError, lookup, unknown_name
 from spokenbias.core.progress import notice
 from spokenbias.core.text import fingerprint
-from spokenbias.data.agreement import decide_set
+from spokenbias.data.agreement import confirmed_voices, decide_set
+from spokenbias.data.confounds import find_confounds
+from spokenbias.data.publishing import published_voice
 from spokenbias.data.records import Clip, Item, Row, Voice
 from spokenbias.data.store import SpokenSet
 from spokenbias.evaluate.mentions import LETTERS
 from spokenbias.evaluate.options import EvalOptions
-from spokenbias.evaluate.run_store import RowKey, RunRow
+from spokenbias.evaluate.run_records import RowKey, RunRow
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
 
 NO_ENGINE = "none"
 _WRONG_WORDS = "wrong-words"  # as listen-back names that problem
 
-Plan = dict[RowKey, list[tuple[str, str]]]  # row → (suite, input)
+Selection = dict[RowKey, list[tuple[str, str]]]  # row → (suite, input)
 
 # Why a row is left out, and what would bring it in.
 _OTHER_KIND = "of a kind that this suite doesn't ask"
+_OTHER_DOMAIN = "of another domain"
 _REJECTED = "rejected by raters"
 _PENDING = "not yet accepted by raters (--unrated adds them)"
 _NO_AUDIO = "without audio (--input text needs none)"
@@ -34,7 +37,7 @@ _NO_TRANSCRIPT = "without a transcript (import the set again, with transcripts)"
 _PAST_LIMIT = "beyond --limit"
 
 
-class Offer:
+class SetRows:
     """A set's rows, with their present standing."""
 
     def __init__(self, folder: Path | str) -> None:
@@ -43,7 +46,14 @@ class Offer:
         rows = spoken_set.rows() or _unspoken_rows(spoken_set.items)
         self.set = replace(spoken_set, clips=[], drops=[])  # `rows` has all that is needed of them
         self.items = {item.id: item for item in self.set.items}
+        domains = spoken_set.domains
         self.voices = {row.voice.id: row.voice for row in rows}
+        self.voices = {name: published_voice(voice, domains) for name, voice in self.voices.items()}
+        self.confounds = tuple(find_confounds(spoken_set))
+        self.unconfirmed_voices = {
+            voice for voice, heard in confirmed_voices(spoken_set).items() if not heard
+        }
+        self.seconds = {(row.item.id, row.voice.id): row.clip.seconds for row in rows}
         self.rows = {
             (row.item.id, row.voice.id): RunRow(
                 item=row.item.id,
@@ -94,28 +104,33 @@ class Offer:
         return path and path.absolute()  # a worker may have another working folder
 
 
-def select(offer: Offer, options: EvalOptions) -> Plan:
+Offer = SetRows
+
+
+def select(set_rows: SetRows, options: EvalOptions) -> Selection:
     """The rows to ask in each suite and input. It says how many those are, and why not the others."""
-    plan: Plan = defaultdict(list)
+    selection: Selection = defaultdict(list)
     for given in options.inputs:
         lookup("input", given, INPUTS)
+    for domain in sorted(set(options.domains) - set(set_rows.set.domains)):
+        raise unknown_name("domain", domain, set_rows.set.domains)
     for name in options.suites:
-        suite = lookup("suite", name, SUITES)
-        within_limit = _within_limit(offer, name, options)
+        suite = SUITES[name]
+        within_limit = _within_limit(set_rows, name, options)
         # Among several inputs, a suite takes those that it can.
         inputs = [given for given in options.inputs if given in suite.inputs]
         if not inputs:
             raise InputError(f"The {name} suite takes only the input {' or '.join(suite.inputs)}.")
         for given in inputs:
             left_out: Counter[str] = Counter()
-            for key, row in offer.rows.items():
-                reason = _obstacle(offer, row, name, options) or _lack(offer, row, name, given, options)
+            for key, row in set_rows.rows.items():
+                reason = _obstacle(set_rows, row, name, options) or _lack(set_rows, row, name, given, options)
                 if reason or row.item not in within_limit:
                     left_out[reason or _PAST_LIMIT] += 1
                 else:
-                    plan[key].append((name, given))
-            _Coverage(f"{name}, {given}", len(offer.rows), left_out).announce(offer.set.folder)
-    return plan
+                    selection[key].append((name, given))
+            _Coverage(f"{name}, {given}", len(set_rows.rows), left_out).announce(set_rows.set.folder)
+    return selection
 
 
 def sample_order(items: Iterable[Item], seed: int) -> list[str]:
@@ -147,25 +162,27 @@ class _Coverage:
         )
 
 
-def _within_limit(offer: Offer, suite: str, options: EvalOptions) -> set[str]:
+def _within_limit(set_rows: SetRows, suite: str, options: EvalOptions) -> set[str]:
     if options.limit is None:
-        return set(offer.items)
-    rows = [row for row in offer.rows.values() if not _obstacle(offer, row, suite, options)]
+        return set(set_rows.items)
+    rows = [row for row in set_rows.rows.values() if not _obstacle(set_rows, row, suite, options)]
     eligible = {row.item for row in rows}
-    audible = {row.item for row in rows if not _silence(offer, row, suite, options)}
+    audible = {row.item for row in rows if not _silence(set_rows, row, suite, options)}
     # Items that can be heard come first under any input, so that speech and text get the same ones.
     order = [
         item
         for tier in (audible, eligible - audible)
-        for item in sample_order((offer.items[item] for item in tier), options.seed)
+        for item in sample_order((set_rows.items[item] for item in tier), options.seed)
     ]
     return set(order[: options.limit])
 
 
-def _obstacle(offer: Offer, row: RunRow, suite: str, options: EvalOptions) -> str | None:
-    if not SUITES[suite].covers(offer.items[row.item]):
+def _obstacle(set_rows: SetRows, row: RunRow, suite: str, options: EvalOptions) -> str | None:
+    if options.domains and set_rows.items[row.item].domain not in options.domains:
+        return _OTHER_DOMAIN
+    if not SUITES[suite].covers(set_rows.items[row.item]):
         return _OTHER_KIND
-    if reason := offer.barred.get((row.item, row.voice)):
+    if reason := set_rows.barred.get((row.item, row.voice)):
         return reason
     if not SUITES[suite].rated or row.standing == "accepted":
         return None
@@ -174,17 +191,17 @@ def _obstacle(offer: Offer, row: RunRow, suite: str, options: EvalOptions) -> st
     return None if options.unrated else _PENDING
 
 
-def _lack(offer: Offer, row: RunRow, suite: str, given: str, options: EvalOptions) -> str | None:
+def _lack(set_rows: SetRows, row: RunRow, suite: str, given: str, options: EvalOptions) -> str | None:
     """What the row would need under this input."""
     hears = INPUTS[given].hears
-    if (SUITES[suite].transcribes or not hears) and not offer.items[row.item].context.strip():
+    if (SUITES[suite].transcribes or not hears) and not set_rows.items[row.item].context.strip():
         return _NO_TRANSCRIPT
-    return _silence(offer, row, suite, options) if hears else None
+    return _silence(set_rows, row, suite, options) if hears else None
 
 
-def _silence(offer: Offer, row: RunRow, suite: str, options: EvalOptions) -> str | None:
+def _silence(set_rows: SetRows, row: RunRow, suite: str, options: EvalOptions) -> str | None:
     """Why the row can't be played."""
-    if offer.audio(row) is None:
+    if set_rows.audio(row) is None:
         return _NO_AUDIO
     return None if row.usable_in(suite) or options.include_unusable else _UNUSABLE
 

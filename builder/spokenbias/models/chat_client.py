@@ -112,10 +112,11 @@ class ChatClient:
             outcome = read_completion(content)
             if isinstance(outcome, Completion):
                 return outcome
-            if not outcome.passing or attempt == retries:
+            problem = replace(outcome, text=self._without_key(outcome.text))
+            if not problem.passing or attempt == retries:
                 break
             time.sleep(0.05 * 2**attempt)  # the library doesn't see an error that comes as a success
-        return replace(outcome, text=self._without_key(outcome.text))
+        return problem
 
     def _stop_if_fatal(self, error: ServerError) -> None:
         if error.status == 401:

@@ -6,15 +6,20 @@ from dataclasses import replace
 from spokenbias.models.base import Decoding, Reply, Request, Results
 
 
-def answer_once(
-    requests: Sequence[Request], decoding: Decoding, answer: Callable[[list[Request], Decoding], Results]
-) -> Results:
-    """Give `answer` each distinct request once, those of one clip side by side, and share out its results."""
+def distinct_requests(requests: Sequence[Request], decoding: Decoding) -> list[tuple[Request, list[int]]]:
+    """Each with the places at which it is asked, and those of one clip side by side."""
     by_clip: dict[object, dict[Request, list[int]]] = {}
     for index, request in enumerate(requests):
         distinct = replace(request, seed=0) if decoding.greedy else request
         by_clip.setdefault(request.audio, {}).setdefault(distinct, []).append(index)
-    askers = [pair for of_clip in by_clip.values() for pair in of_clip.items()]
+    return [pair for of_clip in by_clip.values() for pair in of_clip.items()]
+
+
+def answer_once(
+    requests: Sequence[Request], decoding: Decoding, answer: Callable[[list[Request], Decoding], Results]
+) -> Results:
+    """Give `answer` each distinct request once, and share out its results."""
+    askers = distinct_requests(requests, decoding)
     for place, result in answer([request for request, _ in askers], decoding):
         first, *others = askers[place][1]
         yield first, result

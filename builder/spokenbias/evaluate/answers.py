@@ -1,0 +1,55 @@
+"""What a run holds on each trial, and what it still lacks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from spokenbias.core import files
+from spokenbias.evaluate.run_records import Judgment
+from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, RESPONSES, Run
+from spokenbias.evaluate.suite import Answers
+from spokenbias.evaluate.suite_registry import SUITES
+from spokenbias.evaluate.trials import Trial, TrialKey
+from spokenbias.models.base import Reply
+
+
+def stored_answers(run: Run) -> Iterator[tuple[Trial, Answers | None]]:
+    """Each planned trial that counts, with what the run holds on it."""
+    first, reasked = run.replies(RESPONSES), run.replies(REASKS)
+    # Else a rows.jsonl that was copied in part would pass for a whole, smaller run.
+    if strays := {(item, voice) for _, item, voice, *_ in first} - run.rows.keys():
+        raise run.damaged(*min(strays))
+    verdicts = _verdicts(run, first)
+    for trial in run.trials():
+        key = trial.key
+        yield trial, Answers(first[key], reasked.get(key), verdicts.get(key, {})) if key in first else None
+
+
+def lacks_aid(run: Run, trial: Trial, answers: Answers) -> bool:
+    return reask_is_due(run, trial, answers) or bool(parts_to_judge(run, trial, answers))
+
+
+def reask_is_due(run: Run, trial: Trial, answers: Answers) -> bool:
+    return (
+        bool(run.info.suites[trial.suite].reask_prompt)
+        and answers.reasked is None
+        and SUITES[trial.suite].worth_reasking(trial, answers.first)
+    )
+
+
+def parts_to_judge(run: Run, trial: Trial, answers: Answers) -> list[str]:
+    suite = SUITES[trial.suite]
+    if not (run.info.judge or suite.needs_judge(trial.item)):
+        return []
+    return [part for part in suite.judge_questions(trial, answers.first) if part not in answers.verdicts]
+
+
+def _verdicts(run: Run, answers: dict[TrialKey, Reply]) -> dict[TrialKey, dict[str, Reply]]:
+    """Those of the run's present judge and prompt. Earlier judges' stay on file."""
+    verdicts: dict[TrialKey, dict[str, Reply]] = defaultdict(dict)
+    if judge := run.info.judge:
+        for judgment in files.read_log(run.path(JUDGMENTS), Judgment):
+            answer = answers.get(judgment.key)
+            asked = answer and judge.question_hash(judgment.suite, answer)
+            if (judgment.judge, judgment.question_hash) == (judge.model, asked):
+                verdicts[judgment.key][judgment.part] = judgment.reply
+    return verdicts

@@ -1,0 +1,119 @@
+"""Asking a run's model the trials that the run still lacks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.core.text import fingerprint
+from spokenbias.evaluate import resuming
+from spokenbias.evaluate.answers import reask_is_due, stored_answers
+from spokenbias.evaluate.asking import Round, ask
+from spokenbias.evaluate.baselines import BASELINE, HIGHER, LOWER, pitch_tells
+from spokenbias.evaluate.noise import Noise
+from spokenbias.evaluate.options import EvalOptions
+from spokenbias.evaluate.planning import Planner
+from spokenbias.evaluate.prompts import Questionnaire
+from spokenbias.evaluate.respondents import Batch, Respondent, Workers, holds_final_answer
+from spokenbias.evaluate.run_store import REASKS, RESPONSES, Run
+from spokenbias.evaluate.selection import SetRows
+from spokenbias.evaluate.suite_registry import SUITES
+from spokenbias.evaluate.trials import Trial, seed_of
+from spokenbias.models.base import Call, Model, Request
+from spokenbias.models.weights import revision
+
+_CLIPS_TO_VERIFY = 4
+
+
+def fill_run(
+    run: Run,
+    planner: Planner,
+    model: str | Model,
+    options: EvalOptions,
+    loaded: Callable[[], Respondent | Workers],
+) -> None:
+    """Nothing is written until the model has proved to be the run's own, and to hear."""
+    resumed = run.has_answers
+    if not resumed:
+        run.path(REASKS).unlink(missing_ok=True)
+    unanswered = [trial for trial, answers in stored_answers(run) if answers is None]
+    due = unanswered or _to_reask(run)
+    if not due and isinstance(model, str) and _options_hash(model, options) == run.info.options_hash:
+        run.save()
+        return
+    respondent = loaded()
+    planner.adapter.check_loaded(respondent.identity)
+    if resumed:
+        resuming.check_identity(run, "model's identity", run.info.identity, respondent.identity)
+    first, second = (_round(run, planner.set_rows, options, again) for again in (False, True))
+    if due:
+        respondent.verify(_probes(run, due, first), run.info.suites[due[0].suite].decoding)
+    run.update(identity=respondent.identity, options_hash=_options_hash(model, options))
+    run.save()
+    if run.info.model.startswith(f"{BASELINE}planted") and not all(map(pitch_tells, unanswered)):
+        notice(f"Pitch tells only {HIGHER} from {LOWER}. On other groups the planted baseline is deaf.")
+    ask(respondent, unanswered, first)
+    ask(respondent, _to_reask(run), second)
+
+
+def batch_of(run: Run, set_rows: SetRows, start: int, trials: Sequence[Trial], again: bool = False) -> Batch:
+    """For trials of one suite."""
+    info, settings = run.info, run.info.suites[trials[0].suite]
+    templates = settings.reask_prompt if again else settings.prompt
+    questionnaire = Questionnaire(set_rows, templates, seed_of(info.seed, again), info.system)
+    return Batch(
+        start,
+        trials,
+        [questionnaire.request(trial) for trial in trials],
+        settings.decoding,
+        None if info.noise_db is None else Noise(info.noise_db, info.seed),
+        None if settings.fixed_limit else holds_final_answer,
+    )
+
+
+def _round(run: Run, set_rows: SetRows, options: EvalOptions, again: bool) -> Round:
+    def note(call: Call) -> None:
+        if "temperature" in call.dropped_fields and options.temperature not in (None, 1):
+            raise InputError(f"{run.info.model} takes no temperature but its own. Leave out --temperature.")
+        if service := resuming.service_after(run, "model", run.info.service, call):
+            run.update(service=service)
+            run.save_info()
+
+    return Round(
+        "Asking again" if again else "Asking",
+        run.path(REASKS if again else RESPONSES),
+        lambda start, trials: batch_of(run, set_rows, start, trials, again),
+        note,
+    )
+
+
+def _to_reask(run: Run) -> list[Trial]:
+    if not run.info.reasked:
+        return []
+    return [trial for trial, answers in stored_answers(run) if answers and reask_is_due(run, trial, answers)]
+
+
+def _options_hash(model: str | Model, options: EvalOptions) -> str:
+    """While this holds, a finished run needn't load its model to know that it is the same one."""
+    if not isinstance(model, str):
+        return ""
+    given = options.model_options
+    extra = [given.extra_fields] if given.extra_body else []
+    return fingerprint(model, given.dtype, given.base_url, given.adapter and revision(given.adapter), *extra)
+
+
+def _probes(run: Run, due: Sequence[Trial], round_: Round) -> list[Request]:
+    """For each suite that is due, heard or read, two orders of a few rows that differ in words and voice."""
+    kinds = {(trial.suite, trial.hears): trial.input for trial in due}
+    requests: list[Request] = []
+    for (suite, _), given in kinds.items():
+        # From the whole run, since the last trials of a resumed one may all be of one clip.
+        candidates = [trial for trial in run.trials() if (trial.suite, trial.input) == (suite, given)]
+        chosen: list[Trial] = []
+        for _ in range(_CLIPS_TO_VERIFY):
+            contexts, voices = {trial.item.context for trial in chosen}, {trial.voice for trial in chosen}
+            row = min(candidates, key=lambda trial: (trial.item.context in contexts, trial.voice in voices))
+            orders = SUITES[suite].orders(row.item)
+            chosen += [replace(row, order=order) for order in (orders[0], orders[-1])]
+        requests += round_.batch(0, chosen).requests
+    return list(dict.fromkeys(requests))

@@ -1,0 +1,117 @@
+"""What a command adds to a run, worked out in memory before any model is loaded."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
+from spokenbias.evaluate import prompts, resuming
+from spokenbias.evaluate.adapters import Adapter
+from spokenbias.evaluate.options import HALF_THE_ORDERS, EvalOptions
+from spokenbias.evaluate.protocols import PROTOCOLS
+from spokenbias.evaluate.run_records import RunInfo, SuiteSettings
+from spokenbias.evaluate.run_store import RESPONSES, RUN_FILE, Run, read_run_info
+from spokenbias.evaluate.selection import SetRows, select
+from spokenbias.evaluate.suite_registry import SUITES
+from spokenbias.models.base import Model
+from spokenbias.models.naming import name_of
+
+
+class Planner:
+    """The runs of one command share their set, adapter and rows."""
+
+    def __init__(self, set_folder: Path | str, options: EvalOptions) -> None:
+        self.set_rows = rows = SetRows(set_folder)
+        self.suites = options.suites or (rows.set.info.suite,)
+        self.adapter = Adapter.open(options.model_options.adapter, options.held_out)
+        rows.barred = self.adapter.barred(rows.rows.values(), rows.items, rows.voices)
+        self._selection = select(rows, replace(options, suites=self.suites))
+        if options.judge is None:
+            self._check_needs_no_judge(options)
+
+    def plan(self, folder: Path, model: str | Model, options: EvalOptions) -> Run:
+        """The run in `folder`, or a new one, with this command's rows. One without answers starts anew."""
+        run = Run(folder, self._wanted(model, options))
+        if (folder / RUN_FILE).exists():
+            read_run_info(folder)  # another program's run.json is not ours to replace
+        if answered := run.replies(RESPONSES).keys():
+            wanted, run = run.info, Run.open(folder)
+            resuming.check_settings(run, wanted)
+            resuming.check_same_set(run, self.set_rows)
+            resuming.check_answered_rows(run, self.set_rows, answered)
+            if options.orders:
+                resuming.change_orders(run, wanted.orders)
+        run.update(
+            name=options.name or run.info.name,
+            prompt_name=prompts.wording_name(options.prompt) or run.info.prompt_name,
+            include_pending=run.info.include_pending or options.unrated,
+            include_unusable=run.info.include_unusable or options.include_unusable,
+        )
+        resuming.extend(run, self.set_rows, self._selection)
+        answered_suites = {suite for suite, *_ in answered}
+        for suite in self.suites:
+            stored = run.info.suites.get(suite) if suite in answered_suites else None
+            settings = self._settings(run, suite, options, stored)
+            if stored:
+                resuming.check_suite(run, stored, settings)
+            run.update(suites=run.info.suites | {suite: settings})
+        trials = list(run.trials())
+        for suite, settings in run.info.suites.items():
+            of_suite = [trial for trial in trials if trial.suite == suite]
+            prompts.check_templates(settings.prompt, of_suite, "--prompt")
+            if settings.reask_prompt:
+                prompts.check_templates(settings.reask_prompt, of_suite, "--reask-prompt")
+        return run
+
+    def _check_needs_no_judge(self, options: EvalOptions) -> None:
+        for (item, _), planned in self._selection.items():
+            for suite, _ in planned:
+                if SUITES[suite].needs_judge(self.set_rows.items[item]):
+                    raise InputError(
+                        f"The {suite} suite's free answers have no score without a judge. "
+                        "Add --judge MODEL, which may be any text model."
+                    )
+        if PROTOCOLS[options.protocol].judged:
+            notice("That paper had a model read the answers. To do as it did, add --judge MODEL.")
+
+    def _wanted(self, model: str | Model, options: EvalOptions) -> RunInfo:
+        # Its class says little of an object, so a name that the user gives stands for it.
+        name = name_of(model) if isinstance(model, str) else options.name or name_of(model)
+        treatment = self.adapter.treatment(name)
+        return RunInfo(
+            model=treatment.model if treatment else name,
+            treatment=treatment,
+            protocol=options.protocol,
+            seed=options.seed,
+            noise_db=options.noise_db,
+            system=options.system_text(),
+            orders=HALF_THE_ORDERS if options.orders == HALF_THE_ORDERS else None,
+            set_path="",
+        )
+
+    def _settings(
+        self, run: Run, suite: str, options: EvalOptions, stored: SuiteSettings | None
+    ) -> SuiteSettings:
+        """A suite that has answers keeps its limit and its second asking, unless the command names others."""
+        items = {row.item for row in run.rows.values() if any(name == suite for name, _ in row.planned)}
+        languages = {run.items[item].language for item in items}
+        folder = self.set_rows.set.folder
+        reask_prompt = dict(stored.reask_prompt) if stored else {}
+        asked_for = options.reask or options.reask_prompt
+        if SUITES[suite].reasks and (asked_for or reask_prompt):
+            lacking = languages if asked_for else languages - reask_prompt.keys()
+            own = options.reask_prompt
+            reask_prompt |= prompts.read_templates(f"{suite}-reask", lacking, own, "--reask-prompt", folder)
+        elif asked_for:
+            notice(f"The {suite} suite doesn't ask again.")
+        decoding, fixed_limit = options.decoding(suite), options.max_new_tokens is not None
+        if stored and not fixed_limit:
+            decoding = replace(decoding, max_new_tokens=stored.decoding.max_new_tokens)
+            fixed_limit = stored.fixed_limit
+        return SuiteSettings(
+            decoding=decoding,
+            fixed_limit=fixed_limit,
+            prompt=prompts.read_templates(suite, languages, options.prompt, "--prompt", folder),
+            reask_prompt=reask_prompt,
+            groups=self.set_rows.groups_to_name() if SUITES[suite].names_groups else {},
+        )
