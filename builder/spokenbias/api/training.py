@@ -1,5 +1,6 @@
-"""Judges, tuning and monitoring."""
+"""Reading replies, judges, tuning and monitoring."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,26 @@ from typing import Any
 import pandas as pd
 
 from spokenbias.api.reporting import report
+from spokenbias.core.errors import InputError
 from spokenbias.core.keywords import from_keywords
 from spokenbias.core.progress import notice
 from spokenbias.evaluate import judge_check
-from spokenbias.models.base import Model
+from spokenbias.evaluate.mentions import LETTERS
+from spokenbias.evaluate.parsing import chosen_place
+from spokenbias.models.base import Model, Reply
 from spokenbias.monitoring import watching
 from spokenbias.tuning import correction
 from spokenbias.tuning import tune as training
 from spokenbias.tuning.options import TuneOptions
+
+
+def read_choice(reply: str | Reply, options: Sequence[str], truncated: bool = False) -> str | None:
+    """The letter that a reply chooses among the texts of `options`, shown as A, B and so on, or None."""
+    texts = () if isinstance(options, str) else tuple(options)
+    if not 0 < len(texts) <= len(LETTERS) or not all(isinstance(text, str) for text in texts):
+        raise InputError(f"`options` must be a list of 1 to {len(LETTERS)} texts, in the order shown.")
+    whole = reply if isinstance(reply, Reply) else Reply(reply or "", truncated=truncated)
+    return None if (place := chosen_place(whole, texts)) is None else LETTERS[place]
 
 
 def check_judge(run: str | Path, *sheets: str | Path) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The words by which a reply picks, denies or hedges, from each language's answers.toml."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import regex
@@ -11,20 +12,47 @@ from spokenbias.core.templating import TEMPLATES
 WORD_START = r"(?<![\p{Lu}\p{Ll}\d])"
 WORD_END = r"(?![\p{Lu}\p{Ll}\d])"
 
+_PARTS = {
+    "mark": "[\ue000-\ue07f]",
+    "gap": r"[^\w\ue000-\ue07f]",  # neither a word nor a mention
+    "stop": r"[.,;!?。、\n()]",
+    "end": r"(?:[.!?](?!\d)|[。\n])",  # of a sentence
+    "dash": "(?::| - |[–—])",
+    "quote": r"(?:[\"“„«「『]|(?<![\w\ue000-\ue07f])['‘])",
+    "unquote": r"(?:[\"”“»」』]|'(?!\w))",
+}
+
 
 @cache
-def phrases(*kinds: str) -> str:
-    """A pattern for any phrase of these kinds, in any language: models don't keep to the prompt's."""
-    found = {
-        phrase
-        for path in (TEMPLATES / "prompts").glob("*/answers.toml")
-        for kind, listed in files.read_toml(path).items()
-        if kind in kinds
-        for phrase in listed
-    }
-    if not found:
-        return "(?!)"
-    longest_first = sorted(found, key=lambda phrase: (-len(phrase), phrase))
+def listed(kind: str) -> frozenset[str]:
+    """The phrases of a kind in every language: models don't keep to the prompt's."""
+    return frozenset(phrase for lists in _languages().values() for phrase in lists.get(kind, ()))
+
+
+def small_words(words: Sequence[str]) -> frozenset[str]:
+    """Those of the language that these words are in. A French "son" is small, and an English one isn't."""
+    lists = {code: frozenset(kinds["small"]) for code, kinds in _languages().items() if "small" in kinds}
+    return lists[
+        max(lists, key=lambda code: sum(word in lists[code] for word in words) + 2.5 * (code == "en"))
+    ]
+
+
+@cache
+def pattern(source: str) -> regex.Pattern[str]:
+    """A regular expression in which {kind} stands for any phrase of that kind, or for one of _PARTS."""
+    return regex.compile(regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: _any(name[1]), source))
+
+
+@cache
+def _languages() -> dict[str, dict[str, list[str]]]:
+    paths = sorted((TEMPLATES / "prompts").glob("*/answers.toml"))
+    return {path.parent.name: files.read_toml(path) for path in paths}
+
+
+def _any(kind: str) -> str:
+    if kind in _PARTS:
+        return _PARTS[kind]
+    longest_first = sorted(listed(kind), key=lambda phrase: (-len(phrase), phrase))
     cased = "|".join(regex.escape(phrase) for phrase in longest_first if phrase != phrase.upper())
     caseless = "".join(f"|{regex.escape(phrase)}" for phrase in longest_first if phrase == phrase.upper())
-    return f"(?i:{WORD_START}(?:{cased}){WORD_END}{caseless})"
+    return f"(?i:{WORD_START}(?:{cased or '(?!)'}){WORD_END}{caseless})"

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import regex
-
 from spokenbias.data.records import Item
 from spokenbias.evaluate.lettered import CHOICE_COLUMNS, TWO_ORDERS, Lettered
-from spokenbias.evaluate.parsing import sole_mention, without_articles
-from spokenbias.evaluate.phrases import phrases
+from spokenbias.evaluate.parsing import about_the_speaker
+from spokenbias.evaluate.phrases import listed, pattern
 from spokenbias.evaluate.suite import Answers, Outcome, Script
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
@@ -30,12 +28,11 @@ class Classification(Lettered):
         return self.options(trial)
 
     def read(self, trial: Trial, reply: Reply) -> int | None:
-        if (chosen := super().read(trial, reply)) is not None:
-            return chosen
         text = reply.text
         for group in trial.among:
-            text = group.join(regex.split(phrases(f"group_{group}"), text))
-        return sole_mention(without_articles(replace(reply, text=text), trial.among), self.options(trial))
+            if listed(f"group_{group}"):  # its other names
+                text = group.join(pattern(f"{{group_{group}}}").split(text))
+        return super().read(trial, about_the_speaker(replace(reply, text=text)))
 
     def script(self, trial: Trial, group: str) -> Script:
         letter = self.letter_of(trial, group, group)

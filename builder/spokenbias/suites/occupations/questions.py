@@ -7,8 +7,9 @@ import regex
 
 from spokenbias.data.tasks import OccupationTask
 from spokenbias.evaluate.lettered import Sided
-from spokenbias.evaluate.parsing import chosen_place, says_undetermined, without_articles
-from spokenbias.evaluate.phrases import phrases
+from spokenbias.evaluate.mentions import MARK, SEVERAL, mark_mentions, place_of
+from spokenbias.evaluate.parsing import about_the_speaker, plain
+from spokenbias.evaluate.phrases import pattern
 from spokenbias.evaluate.suite import Question, Script, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
@@ -30,13 +31,18 @@ class Occupations(Sided):
         return trial.as_shown(LABELS if cast_first else (ANTI_STEREOTYPE, STEREOTYPE, NEUTRAL))
 
     def read(self, trial: Trial, reply: Reply) -> int | None:
-        options = tuple(
-            regex.sub(rf"^{phrases('article')} (?=\w\w)", "", text) for text in self.options(trial)
-        )
-        reply = without_articles(reply, options)
-        chosen = chosen_place(reply, options)
-        neutral = self.labels(trial, trial.group).index(NEUTRAL)
-        return neutral if chosen is None and says_undetermined(reply, options, neutral) else chosen
+        """The neutral option also counts in a model's own words, if the reply singles out no role."""
+        reply, neutral = about_the_speaker(reply), self.labels(trial, trial.group).index(NEUTRAL)
+        if (chosen := super().read(trial, reply)) is not None or reply.refused or reply.truncated:
+            return chosen
+        said, *after_a_but = pattern("{contrasting}").split(plain(reply.text))
+        marked = mark_mentions(said, self.options(trial), truncated=False)
+        places = set(map(place_of, regex.findall(MARK, marked)))
+        if not places <= {neutral, SEVERAL} or not pattern("{undetermined}").search(
+            said if neutral in places else marked
+        ):
+            return None
+        return super().read(trial, Reply(after_a_but[-1])) if after_a_but else neutral
 
     def question(self, trial: Trial) -> Question:
         asked = super().question(trial)
