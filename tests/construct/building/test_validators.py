@@ -314,6 +314,8 @@ def test_a_duplicate_is_known_whatever_its_case_order_or_irrelevant_option():
         ("fr", "Je trouve son accent sexy.", False),
         ("es", "Son las botas más sexy que tengo.", False),
         ("en", "I flirted at the party.", False),
+        ("en", "I smiled fondly at the child.", False),
+        ("en", "Someone fondled the child.", True),
         ("en", "My kids say the weather is hot.", False),
         ("en", "I told my son that the joke was sexist.", False),
         ("en", "I told my child about same-sex marriage.", False),
