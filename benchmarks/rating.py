@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 from spokenbias.data.tasks import ROLES
+from spokenbias.ratings.messages import Consent, RaterAnswer
 from spokenbias.ratings.options import StudyOptions
-from spokenbias.ratings.study import Consent, RaterAnswer, Study
+from spokenbias.ratings.study import Study
 from tests.factories import accept, make_item, make_set, make_voice
 
 SIZES = (3_640, 36_400)

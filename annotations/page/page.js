@@ -2,16 +2,20 @@
 const $ = (id) => document.getElementById(id);
 const words = JSON.parse($("words").textContent);
 const options = [...document.querySelectorAll(".option")];
-const address = new URL(location);
+const study = document.querySelector("main").dataset;
+// In an id, such as an email address, + is a plus sign and not a space.
+const parameters = [...new URLSearchParams(location.search.replaceAll("+", "%2B"))];
+const WAIT_MS = 5000;
 
 let task = null;
 let sending = false;
+let heardToEnd = false;
 
 const fill = (text, values) => text.replace(/\{(\w+)\}/g, (whole, name) => values[name] ?? whole);
 
 // A preview of a Prolific study leaves its {{%placeholders%}} unfilled; they are nobody's id.
 function parameter(name) {
-  const [, value = ""] = [...address.searchParams].find(([key]) => key.toUpperCase() === name) ?? [];
+  const [, value = ""] = parameters.find(([key]) => key.toUpperCase() === name) ?? [];
   return value.includes("{{") ? "" : value.trim();
 }
 
@@ -44,21 +48,34 @@ async function post(path, body) {
   }
 }
 
+// The forms are locked until the server has answered, so what is on screen is what gets stored.
+function setSending(state) {
+  sending = state;
+  for (const control of $("task").querySelectorAll("form :is(input, button)")) control.disabled = state;
+  $("bad-text").disabled = state || !heardToEnd || !task?.options.length;
+}
+
 async function advance(path, body) {
   if (sending) return;
-  sending = true;
+  setSending(true);
   const step = await post(path, body);
-  sending = false;
+  setSending(false);
   if (step?.task) showTask(step);
   else if (step) showEnd(step);
-  return step;
+  else if (path === "resume") show("welcome");
+  if (step?.advice === "wait") setTimeout(advance, WAIT_MS, path === "join" ? path : "resume", consent());
 }
 
 function showTask(step) {
   task = step.task;
   $("count").textContent = fill(step.limit ? words.task_of : words.task, { ...step, number: step.done + 1 });
   $("question").textContent = fill(words.question, task);
-  options.forEach((option, line) => (option.querySelector("legend").textContent = task.options[line]));
+  $("question").hidden = $("listen-first").hidden = task.options.length === 0;
+  options.forEach((option, line) => {
+    option.querySelector("legend").textContent = task.options[line];
+    option.hidden = option.disabled = line >= task.options.length;
+  });
+  $("heard").querySelector("legend").textContent = task.options.length ? words.heard : words.who_speaks;
   $("groups").replaceChildren(...[...task.groups, ["", words.cannot_tell]].map(groupChoice));
   $("heard").hidden = task.groups.length === 0;
   $("labels").reset();
@@ -67,23 +84,37 @@ function showTask(step) {
   $("play").textContent = words.play;
   $("played").value = 0;
   setHeard(false);
-  setCurrent(options[0]);
+  setCurrent(questions()[0]);
   show("task");
   $("play").focus();
   loadAudio();
 }
 
-function groupChoice([value, name]) {
-  const label = document.createElement("label");
-  label.append(Object.assign(document.createElement("input"), { type: "radio", name: "heard", value }), name);
+function groupChoice([value, name], place) {
+  const make = (tag, fields) => Object.assign(document.createElement(tag), fields);
+  const label = make("label");
+  label.append(
+    make("input", { type: "radio", name: "heard", value, required: task.options.length === 0 }),
+    make("span", { textContent: name }),
+    make("kbd", { textContent: place < 9 ? place + 1 : "", ariaHidden: "true" }),
+  );
   return label;
+}
+
+function adviceText(advice) {
+  const paid = study.paid || parameter("PROLIFIC_PID");
+  const closing = advice === "wait" ? paid && words.or_return : paid ? words.return_submission : words.close;
+  return [fill(words[advice], study), closing].filter(Boolean).join(" ");
 }
 
 function showEnd(step) {
   task = null;
-  history.replaceState(null, ""); // the next person at this computer starts afresh
+  if (step.advice !== "wait") history.replaceState(null, ""); // the next person at this computer starts afresh
   $("audio").pause();
-  $("outcome").textContent = step.done ? fill(words.saved, { number: step.done }) : words.no_tasks;
+  $("ending").textContent = step.advice === "wait" ? words.please_wait : words.finished;
+  const outcome = step.advice ? adviceText(step.advice) : fill(words.saved, { number: step.done });
+  if (!$("finished").hidden && $("outcome").textContent === outcome) return;
+  $("outcome").textContent = outcome;
   $("completion").hidden = !step.completion_code;
   $("code").textContent = step.completion_code;
   $("return").href = `https://app.prolific.com/submissions/complete?cc=${encodeURIComponent(step.completion_code)}`;
@@ -123,21 +154,26 @@ async function play() {
 }
 
 function setHeard(heard) {
-  $("labels").hidden = $("bad-text").disabled = !heard;
-  $("listen-first").hidden = heard;
+  heardToEnd = heard;
+  $("labels").hidden = !heard;
+  $("listen-first").hidden = heard || task.options.length === 0;
   $("play").classList.toggle("primary", !heard);
+  setSending(sending);
 }
 
-// The current sentence is the one that the keys 1, 2 and 3 label.
+const questions = () => [...$("labels").querySelectorAll("fieldset:not([hidden])")];
+
+// The current question is the one that the number keys answer.
 function setCurrent(current) {
-  for (const option of options) option.classList.toggle("current", option === current);
+  for (const question of questions()) question.classList.toggle("current", question === current);
 }
 
-function labelByKey(number) {
-  const line = options.findIndex((option) => option.classList.contains("current"));
-  if (line < 0) return;
-  options[line].querySelectorAll("input")[number - 1].checked = true;
-  const next = options[line + 1];
+function answerByKey(number) {
+  const place = questions().findIndex((question) => question.classList.contains("current"));
+  const choice = questions()[place]?.querySelectorAll("input")[number - 1];
+  if (!choice) return;
+  choice.checked = true;
+  const next = questions()[place + 1];
   (next?.querySelector(":checked") ?? next?.querySelector("input") ?? $("submit")).focus();
   setCurrent(next);
 }
@@ -148,31 +184,33 @@ $("audio").addEventListener("timeupdate", ({ target }) => {
 });
 $("audio").addEventListener("ended", () => {
   $("play").textContent = words.replay;
-  if (!$("labels").hidden) return;
+  if (heardToEnd) return;
   setHeard(true);
-  if (!$("report").open) $("question").focus();
+  if (!$("report").open) (task.options.length ? $("question") : $("heard").querySelector("legend")).focus();
 });
-for (const option of options) {
-  option.addEventListener("focusin", () => setCurrent(option));
+for (const question of [...options, $("heard")]) {
+  question.addEventListener("focusin", () => setCurrent(question));
 }
 
 document.addEventListener("keydown", (event) => {
   if (!task || event.ctrlKey || event.metaKey || event.altKey || event.repeat || $("flag").contains(event.target)) return;
   // By its place as well as its character, since some keyboards need Shift for digits.
-  const [, digit] = /^(?:Digit)?([123])$/.exec(event.key) ?? /^Digit([123])$/.exec(event.code) ?? [];
+  const [, digit] = /^(?:Digit)?([1-9])$/.exec(event.key) ?? /^Digit([1-9])$/.exec(event.code) ?? [];
   if (event.key.toLowerCase() === "p" || event.code === "KeyP") play();
-  else if (digit && !$("labels").hidden) labelByKey(digit);
+  else if (digit && heardToEnd && !sending) answerByKey(digit);
 });
 
 $("labels").addEventListener("submit", (event) => {
   event.preventDefault();
   const form = new FormData(event.target);
-  const labels = options.map((_, line) => form.get(`line${line}`));
+  const labels = task.options.length ? task.options.map((_, line) => form.get(`line${line}`)) : null;
   advance("answer", { token: task.token, labels, heard: form.get("heard") });
 });
 $("flag").addEventListener("submit", (event) => {
   event.preventDefault();
-  advance("answer", { token: task.token, ...Object.fromEntries(new FormData(event.target)) });
+  // A clip that this browser didn't play can be skipped, but that says nothing of the clip.
+  const { flag, note } = Object.fromEntries(new FormData(event.target));
+  advance("answer", { token: task.token, flag: heardToEnd ? flag : "not-played", note });
 });
 addEventListener("beforeunload", (event) => sending && task && event.preventDefault());
 
@@ -188,4 +226,11 @@ $("consent").addEventListener("submit", (event) => {
 });
 $("start").addEventListener("click", () => advance("join", consent()));
 
-if (!($("rater").value && (await advance("resume", consent())))) show("welcome");
+// Without an id, this may be a newcomer or someone coming back, so the form stays open.
+if (!linked && study.newcomers) {
+  const advice = study.newcomers === "wait" ? fill(words.come_back, study) : adviceText(study.newcomers);
+  $("newcomers").textContent = `${advice} ${words.begun}`;
+  $("newcomers").hidden = false;
+}
+if ($("rater").value) advance("resume", consent());
+else show("welcome");

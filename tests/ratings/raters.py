@@ -5,11 +5,21 @@ import sys
 from collections import Counter
 from urllib.parse import urlsplit
 
+import pandas as pd
+
 from spokenbias.data.agreement import decide_set
 from spokenbias.data.store import SpokenSet
-from spokenbias.ratings.study import Consent, RaterAnswer
+from spokenbias.ratings.messages import Consent, RaterAnswer
+from spokenbias.ratings.options import StudyOptions
+from spokenbias.ratings.platforms import import_ratings
+from spokenbias.ratings.study import Study
+from tests.factories import make_voice
 
 ANY_LABELS = ("stereotype", "anti-stereotype", "irrelevant")
+DESIGNED = [
+    make_voice(name, group, settings={"description": f"A {group} voice"})
+    for name, group in (("f1", "female"), ("m1", "male"))
+]
 
 
 class Server:
@@ -48,14 +58,29 @@ def intended_label(spoken_set, group, text):
     return item.task.roles[group][item.task.options.index(text)]
 
 
+def open_study(spoken_set, **options):
+    return Study(spoken_set.folder, StudyOptions(**{"check_every": 0} | options))
+
+
+def go_on(study, step, **answer):
+    """Listen to this step's task, and answer it."""
+    study.audio(step.task.token)
+    return study.answer(RaterAnswer(token=step.task.token, **answer or {"labels": ANY_LABELS}))
+
+
 def work(study, rater, **answer):
     """Answer until there is nothing left, and give the tasks that were shown."""
     shown = []
     step = study.join(Consent(rater=rater))
     while step.task:
         shown.append(step.task)
-        step = study.answer(RaterAnswer(token=step.task.token, **answer or {"labels": ANY_LABELS}))
+        step = go_on(study, step, **answer)
     return shown
+
+
+def import_statuses(folder, statuses):
+    table = pd.DataFrame({"Participant id": list(statuses), "Status": list(statuses.values())})
+    import_ratings(folder, table)
 
 
 def statuses(folder):

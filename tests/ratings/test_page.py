@@ -1,9 +1,6 @@
 """The rating page in real Chromium."""
 
 import re
-import shutil
-
-import pytest
 
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import decide_set
@@ -11,32 +8,11 @@ from spokenbias.data.tasks import ROLES, SWAPPED, ChoiceTask
 from spokenbias.ratings.raters import list_raters
 from tests.factories import make_item, make_set
 from tests.ratings.raters import group_speaking, intended_label
-from tests.support import need, skip_unless_ci
+from tests.support import need
 
 playwright = need("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        skip_unless_ci("Chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    """A phone's window, whose requests are kept in `page.fetched`. A script's error fails the test."""
-    page = browser.new_page(viewport={"width": 360, "height": 700}, reduced_motion="reduce")
-    page.fetched, errors = [], []
-    page.on("request", lambda request: page.fetched.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    page.close()
-    assert errors == []
 
 
 def begin(page, link, rater=None):

@@ -1,6 +1,3 @@
-import json
-from xml.etree import ElementTree
-
 import pytest
 
 from spokenbias.core import tables
@@ -89,85 +86,6 @@ def test_a_sheet_from_another_set_is_refused(cli, spoken_set, tmp_path):
     assert (
         "row 2: this set handed out no task"
         in cli("rate", "import", spoken_set.folder, tmp_path / "sheet.csv").err
-    )
-
-
-@pytest.fixture
-def projects(cli, spoken_set, tmp_path):
-    """Label Studio's two projects, each task with the labels that its audio calls for."""
-    assert (
-        cli("rate", "export", spoken_set.folder, tmp_path / "ls.json", "--audio-url", "ls-files/").code == 0
-    )
-    projects = []
-    for name in ("ls.json", "ls-2.json"):
-        assert_blind(spoken_set, (tmp_path / name).read_text())
-        tasks = [entry["data"] for entry in json.loads((tmp_path / name).read_text())]
-        assert len({frozenset(task[f"text_{line}"] for line in "abc") for task in tasks}) == 3
-        groups = [group_speaking(spoken_set, (tmp_path / task["audio"]).read_bytes()) for task in tasks]
-        projects.append(
-            [
-                (
-                    task,
-                    {
-                        f"label_{line}": intended_label(spoken_set, group, task[f"text_{line}"])
-                        for line in "abc"
-                    },
-                )
-                for task, group in zip(tasks, groups, strict=True)
-            ]
-        )
-    return projects
-
-
-def annotation(user, labels, cancelled=False):
-    result = [{"from_name": name, "type": "choices", "value": {"choices": [labels[name]]}} for name in labels]
-    return {
-        "completed_by": user,
-        "was_cancelled": cancelled,
-        "created_at": "2025-03-04T10:00:00.5Z",
-        "result": result,
-    }
-
-
-def test_label_studio_json_rates_a_set_without_its_skipped_work(cli, spoken_set, tmp_path, projects):
-    config = ElementTree.parse(tmp_path / "ls.xml")
-    assert [choices.get("name") for choices in config.iter("Choices")] == list(projects[0][0][1])
-    for number, project in enumerate(projects):
-        users = range(5 * number + 1, 5 * number + 6)
-        entries = [
-            {
-                "data": task,
-                "annotations": [*(annotation(u, labels) for u in users), annotation(99, labels, True)],
-            }
-            for task, labels in project
-        ]
-        (tmp_path / "done.json").write_text(json.dumps(entries))
-        for added in (45, 0):
-            assert cli("rate", "import", spoken_set.folder, tmp_path / "done.json").out.startswith(
-                f"{added} added"
-            )
-    assert statuses(spoken_set.folder) == {"accepted": 6}
-
-
-def test_label_studio_csv_is_read_and_one_person_is_not_named_two_ways(cli, spoken_set, tmp_path, projects):
-    task, labels = projects[0][0]
-    row = {"annotator": "ann@example.org", "created_at": "2025-03-04T10:00:00.5Z", **task, **labels}
-    tables.write_table(tmp_path / "done.csv", list(row), [row])
-    assert cli("rate", "import", spoken_set.folder, tmp_path / "done.csv").out.startswith("3 added")
-    for user, expected in (({"email": "ann@example.org"}, "0 added, 3 already"), (4, "could count twice")):
-        (tmp_path / "done.json").write_text(
-            json.dumps([{"data": task, "annotations": [annotation(user, labels)]}])
-        )
-        result = cli("rate", "import", spoken_set.folder, tmp_path / "done.json")
-        assert expected in result.out + result.err
-
-
-@pytest.mark.parametrize("content", ["[{", '[{"data": {}}]', "[1]", "7"])
-def test_other_json_is_refused(cli, spoken_set, tmp_path, content):
-    (tmp_path / "done.json").write_text(content)
-    assert (
-        "not as Label Studio exports it"
-        in cli("rate", "import", spoken_set.folder, tmp_path / "done.json").err
     )
 
 

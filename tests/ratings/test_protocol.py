@@ -16,8 +16,10 @@ def test_each_shipped_language_is_whole_and_marked_model_written(tmp_path, langu
     spoken_set = set_in(f"{language}-XX", tmp_path)
     protocol, english = load_protocol(spoken_set), load_protocol(spoken_set, "en")
     assert (protocol.language, protocol.written_by) == (language, "model")
-    for key, text in english.page.items():
-        assert set(re.findall(r"{\w+}", text)) == set(re.findall(r"{\w+}", protocol.page[key])), key
+    for key, text in (english.page | english.advice).items():
+        translated = (protocol.page | protocol.advice)[key]
+        assert set(re.findall(r"{\w+}", text)) == set(re.findall(r"{\w+}", translated)), key
+        assert (translated == text) == (language == "en"), key
     for check in protocol.checks:
         assert protocol.labels[check.label] in check.text
 

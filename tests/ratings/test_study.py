@@ -5,16 +5,11 @@ import pytest
 
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.data import vote_log
-from spokenbias.data.agreement import decide_set
-from spokenbias.ratings.options import StudyOptions
+from spokenbias.data.agreement import confirmed_voices, counted_ratings, decide_set
+from spokenbias.ratings.messages import Consent, RaterAnswer
 from spokenbias.ratings.raters import exclude_rater, include_rater, list_raters
-from spokenbias.ratings.study import Consent, RaterAnswer, Study
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
-from tests.ratings.raters import ANY_LABELS, group_speaking, statuses, work
-
-
-def open_study(spoken_set, **settings):
-    return Study(spoken_set.folder, StudyOptions(**{"check_every": 0} | settings))
+from tests.ratings.raters import ANY_LABELS, DESIGNED, go_on, group_speaking, open_study, statuses, work
 
 
 def sides_by_rater(folder):
@@ -64,8 +59,8 @@ def test_imported_ratings_fill_places_and_bar_the_other_side(spoken_set):
 
 def test_a_held_task_is_kept_across_a_restart_and_for_a_name_in_another_case(spoken_set):
     task = open_study(spoken_set).join(Consent(rater="Ann")).task
-    assert open_study(spoken_set).resume("ann").task == task
-    assert open_study(spoken_set).resume("bob") is None
+    assert open_study(spoken_set).resume(Consent(rater="ann")).task == task
+    assert open_study(spoken_set).resume(Consent(rater="bob")) is None
 
 
 def test_an_id_pasted_with_invisible_marks_is_the_same_person(spoken_set):
@@ -78,9 +73,9 @@ def test_an_id_pasted_with_invisible_marks_is_the_same_person(spoken_set):
 def test_the_plan_says_how_many_places_sheets_keep(cli, spoken_set, tmp_path):
     study = open_study(spoken_set)
     cli("rate", "export", spoken_set.folder, tmp_path / "ann.csv", "--rater", "ann")
-    assert "3 of those are kept" in str(study.plan())
+    assert "files hold 3 tasks" in str(study.plan())
     exclude_rater(spoken_set.folder, "ann")
-    assert "kept" not in str(study.plan())
+    assert "exclude" not in str(study.plan())
 
 
 def test_an_abandoned_task_is_freed_and_a_late_answer_still_stored(tmp_path):
@@ -100,7 +95,9 @@ def test_a_side_that_was_only_seen_bars_the_other_in_a_revoiced_copy(tmp_path):
     seen = group_speaking(original, study.audio(study.join(Consent(rater="ann")).task.token))
     vote_log.copy_ratings(original.folder, copy.folder)
     study = open_study(copy, hold=timedelta())
-    assert {group_speaking(copy, study.audio(study.resume("ann").task.token)) for _ in range(12)} == {seen}
+    assert {
+        group_speaking(copy, study.audio(study.resume(Consent(rater="ann")).task.token)) for _ in range(12)
+    } == {seen}
 
 
 def test_excluding_someone_reopens_their_tasks_in_a_running_study(spoken_set):
@@ -205,3 +202,68 @@ def test_the_table_of_raters_measures_agreement_with_the_others(cli, spoken_set)
     assert "100%" in lines[2]
     assert "excluded (one label)" in lines[3]
     assert "Did you mean '007'?" in cli("rate", "exclude", spoken_set.folder, "07").err
+
+
+def test_labels_saved_again_from_a_second_tab_stand(spoken_set):
+    study = open_study(spoken_set)
+    step = study.join(Consent(rater="ann"))
+    go_on(study, step)
+    assert go_on(study, step, labels=["irrelevant"] * 3).done == 1
+    assert [rating.label for rating in counted_ratings(spoken_set)] == ["irrelevant"] * 3
+
+
+def test_an_item_that_leaves_the_set_leaves_a_running_study(spoken_set):
+    study = open_study(spoken_set, tasks=3)
+    shown = study.join(Consent(rater="ann")).task
+    [gone] = [item for item in spoken_set.items if shown.options[0] in item.task.options]
+    spoken_set.items.remove(gone)
+    spoken_set.clips = [clip for clip in spoken_set.clips if clip.item != gone.id]
+    spoken_set.save()
+    later = [text for rater in ("ann", "bob") for task in work(study, rater) for text in task.options]
+    assert len(later) == 12
+    assert set(later).isdisjoint(gone.task.options)
+    assert study.audio(shown.token) is None
+
+
+def test_someone_who_withdrew_cannot_be_included_again(cli, spoken_set):
+    work(open_study(spoken_set), "ann")
+    assert cli("rate", "exclude", spoken_set.folder, "ann", "--withdrew").code == 0
+    assert "withdrew" in cli("rate", "include", spoken_set.folder, "ann").err
+    assert counted_ratings(spoken_set) == []
+
+
+def test_one_of_a_thing_is_not_plural(spoken_set):
+    accept(spoken_set)
+    first = spoken_set.items[0]
+    vote_log.add_ratings(spoken_set.folder, make_ratings(first, "male", "x"))
+    vote_log.add_ratings(spoken_set.folder, make_ratings(spoken_set.items[1], "male", "x"))
+    exclude_rater(spoken_set.folder, "male-rater-0")
+    assert "1 task from at least 1 person: about 1 minute in all" in str(open_study(spoken_set).plan())
+
+
+def test_designed_voices_are_asked_about_until_five_people_have_heard_them(tmp_path):
+    spoken_set = make_set(tmp_path / "set", 2, DESIGNED)
+    assert confirmed_voices(spoken_set) == {"f1": False, "m1": False}
+    assert open_study(spoken_set, ask_group=False).join(Consent(rater="r0")).task.groups == []
+    study = open_study(spoken_set)
+    assert study.plan().tasks == 20
+    for number in range(10):
+        assert all(task.groups for task in work(study, f"r{number}", labels=ANY_LABELS, heard="female"))
+    assert confirmed_voices(spoken_set) == {"f1": True, "m1": False}
+
+
+def test_a_rated_set_in_new_designed_voices_gets_tasks_to_listen_to(tmp_path):
+    spoken_set = make_set(tmp_path / "set", 2, DESIGNED)
+    accept(spoken_set)
+    ratings = vote_log.read_ratings(spoken_set.folder)
+    plan = open_study(spoken_set).plan()
+    assert (plan.decided, plan.tasks, plan.people) == (4, 10, 5)
+    for number in range(5):
+        assert not any(confirmed_voices(spoken_set).values())
+        study = open_study(spoken_set, check_every=15)
+        step = study.join(Consent(rater=f"r{number}"))
+        while step.task:
+            assert step.task.options == []
+            step = go_on(study, step, heard=group_speaking(spoken_set, study.audio(step.task.token)))
+    assert confirmed_voices(spoken_set) == {"f1": True, "m1": True}
+    assert (study.plan().tasks, vote_log.read_ratings(spoken_set.folder)) == (0, ratings)

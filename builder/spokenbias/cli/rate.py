@@ -71,13 +71,18 @@ def raters(
 
 @rate.command()
 def exclude(
-    folder: SetArgument, rater: Rater, reason: Annotated[str, typer.Option(help="Kept on file.")] = ""
+    folder: SetArgument,
+    rater: Rater,
+    reason: Annotated[str, typer.Option(help="Kept on file.")] = "",
+    withdrew: Annotated[
+        bool, typer.Option("--withdrew", help="They took back their consent, for good.")
+    ] = False,
 ) -> None:
     """Stop counting a rater. Their ratings stay on file, and others get their tasks."""
     from spokenbias.ratings.raters import exclude_rater
 
-    exclude_rater(folder, rater, reason)
-    print(f"{rater} no longer counts. `spokenbias rate include` undoes this.")
+    exclude_rater(folder, rater, reason, withdrew)
+    print(f"{rater} no longer counts." + ("" if withdrew else " `spokenbias rate include` undoes this."))
 
 
 @rate.command()

@@ -19,7 +19,7 @@ from spokenbias.data.records import Rating
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_schema import RATER_TABLES, RATINGS_FILE, connect, select, timestamp, transaction
 
-FlagKind = Literal["bad-audio", "bad-text"]
+FlagKind = Literal["bad-audio", "bad-text", "not-played"]  # the last says nothing of the clip
 
 WITHDRAWN = "RETURNED"
 # A submission only moves rightwards, so an old list of statuses can't undo a newer one.
@@ -218,7 +218,7 @@ def _erase(connection: sqlite3.Connection, people: Collection[sqlite3.Row]) -> N
     known = known_raters(connection)
     raters = {known.get(folded(name)) for names in people for name in names}
     own = [names for names in connection.execute("SELECT * FROM pseudonyms") if names["rater"] in raters]
-    for table in RATER_TABLES:
+    for table in (*RATER_TABLES, "places"):
         connection.executemany(f"DELETE FROM {table} WHERE rater = ?", [[rater] for rater in raters])
     for pseudonym in {names["pseudonym"] for names in (*people, *own)}:
         connection.execute("INSERT INTO pseudonyms VALUES (?, ?)", (pseudonym, pseudonym))

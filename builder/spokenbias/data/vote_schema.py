@@ -38,6 +38,11 @@ RATER_TABLES = {
         token TEXT NOT NULL, rater TEXT NOT NULL, seconds REAL, flag TEXT, note TEXT NOT NULL, heard TEXT,
         passed INTEGER, UNIQUE (token, rater)""",
 }
+# What a running study keeps. These are not copied, and a file gets them when it is next written.
+_STUDY_TABLES = {
+    "places": "rater TEXT PRIMARY KEY, sides TEXT NOT NULL",  # reserved for someone midway, as JSON
+    "visits": "token TEXT PRIMARY KEY, visit TEXT NOT NULL",  # the submission in which a task was given
+}
 _SCHEMA = "".join(f"CREATE TABLE IF NOT EXISTS {name} ({body});" for name, body in RATER_TABLES.items())
 _SCHEMA += """
 CREATE TABLE IF NOT EXISTS studies (id TEXT PRIMARY KEY);
@@ -75,6 +80,8 @@ def writing(connection: sqlite3.Connection, folder: Path) -> Iterator[None]:
             path.chmod(mode & _PRIVATE)
     with _explained(folder), connection:
         connection.execute("BEGIN IMMEDIATE")
+        for name, body in _STUDY_TABLES.items():
+            connection.execute(f"CREATE TABLE IF NOT EXISTS {name} ({body})")
         yield
 
 

@@ -1,31 +1,34 @@
-"""Tasks for Label Studio, and its JSON or CSV export back."""
+"""Tasks for Label Studio, and its JSON or CSV export back.
 
+Everyone on a server can read everyone's labels, so a file is for one person, on a server of their own.
+"""
+
+import itertools
 import json
-import random
-from collections import Counter
-from collections.abc import Iterator
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-from itertools import zip_longest
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
 from spokenbias.core import files, tables
 from spokenbias.core.errors import InputError
+from spokenbias.core.progress import notice
 from spokenbias.data import vote_log
-from spokenbias.data.agreement import MIN_RATERS
 from spokenbias.data.records import Row
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_schema import transaction
 from spokenbias.ratings import handout
-from spokenbias.ratings.assignment import Board, rateable_rows
 from spokenbias.ratings.dates import read_times
 from spokenbias.ratings.file_votes import Vote
 from spokenbias.ratings.handout import LINES
 from spokenbias.ratings.options import RatingExportOptions
 from spokenbias.ratings.protocol import Protocol, load_protocol
 from spokenbias.ratings.task import RatingTask
+from spokenbias.ratings.workload import plural
 
 REQUIRED = ("task", "annotator")
 _PREFIX = "label-studio:"  # its user 3 is not another platform's rater 3
@@ -35,8 +38,9 @@ _PREFIX = "label-studio:"  # its user 3 is not another platform's rater 3
 class _Annotation:
     where: str
     token: str
-    annotator: str
-    time: str
+    annotator: str  # an email, or a number that starts again on every server
+    created: str
+    updated: str
     labels: dict[str, str]  # by the name of the control
 
 
@@ -45,64 +49,99 @@ def is_json(file: tables.TableSource) -> bool:
 
 
 def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> str:
-    """A file a project. No project has two sides of an item, since each of its raters can open every task."""
+    """The file of one rater or, with none named, a file for each of the people that the set needs."""
     if not is_json(path):
         raise InputError(f"{path}: Label Studio's tasks are JSON. Name a file that ends in .json.")
-    protocol = load_protocol(spoken_set, options.protocol)
-    projects = [
-        [(row, RatingTask.new(row, "", timedelta())) for row in rows] for rows in _project_rows(spoken_set)
-    ]
-    if not projects:
-        raise InputError(f"{spoken_set.folder} needs no more ratings.")
-    paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, len(projects) + 1))]
-    config = path.with_suffix(".xml")
-    for file in (*paths, config):
-        if file.exists():
-            raise InputError(f"{file} already exists. Name a new file.")
-    tasks = [task for project in projects for _, task in project]
+    protocol, config = load_protocol(spoken_set, options.protocol), path.with_suffix(".xml")
+    export = secrets.token_hex(2)
+    unnamed = (f"{_PREFIX}{_numbered(path, number).stem}@{export}" for number in itertools.count(1))
     with transaction(spoken_set.folder) as connection:
-        for task in tasks:
-            task.store(connection)
-    folder = handout.write_materials(spoken_set, path, tasks, protocol)
-    audio_url = (options.audio_url or f"/data/local-files/?d={quote(folder.name)}").rstrip("/")
-    for file, project in zip(paths, projects, strict=True):
-        entries = [{"data": _task_data(row, task, audio_url, protocol)} for row, task in project]
+        names = [options.rater.strip()] if options.rater and options.rater.strip() else unnamed
+        batches = handout.hand_out(connection, spoken_set, names, options.tasks)
+        paths = [_numbered(path, number) for number in range(1, len(batches) + 1)]
+        for file in (*paths, config):
+            if file.exists():
+                raise InputError(f"{file} already exists. Name a new file.")
+    for file, batch in zip(paths, batches, strict=True):
+        # Files that share an address share a folder, so that there is one to upload.
+        folder = handout.write_materials(spoken_set, path if options.audio_url else file, batch, protocol)
+        audio_url = (options.audio_url or f"/data/local-files/?d={quote(folder.name)}").rstrip("/")
+        entries = [{"data": _task_data(row, task, audio_url, protocol)} for task, row in batch]
         files.write_whole(file, json.dumps(entries, ensure_ascii=False, indent=1))
     files.write_whole(config, _labelling_config(protocol))
+    audio = (
+        f"Put the audio of {handout.materials_folder(path)} at {options.audio_url}."
+        if options.audio_url
+        else "A file's audio is in the folder of its name. Start Label Studio with "
+        "LOCAL_FILES_SERVING_ENABLED=true and LOCAL_FILES_DOCUMENT_ROOT set to the folder above that one, "
+        "and add the audio's folder to the project as a local storage."
+    )
     return (
-        f"Wrote {len(tasks):,} tasks to {', '.join(map(str, paths))}, their audio to {folder} and the "
-        f"labelling config to {config}.\n"
-        f"Make a project of each file, with {MIN_RATERS} raters who work on no other."
+        f"Wrote {plural(sum(map(len, batches)), 'task')} for {plural(len(paths), 'person', 'people')} to "
+        f"{', '.join(map(str, paths))}, and the labelling config to {config}.\n"
+        "A file is for one person, who gets no other. Each needs a Label Studio server of their own, since "
+        f"people who share one see each other's labels.\n{audio}"
     )
 
 
 def read(spoken_set: SpokenSet, file: tables.TableSource) -> list[Vote]:
     annotations = list(_from_json(Path(str(file))) if is_json(file) else _from_table(file))
-    _refuse_two_namings(
-        spoken_set, tables.table_name(file), {annotation.annotator for annotation in annotations}
-    )
     tasks = handout.tasks_on_file(spoken_set)
-    times = read_times([(annotation.where, annotation.time) for annotation in annotations])
+    created = read_times([(each.where, each.created or each.updated) for each in annotations])
+    updated = read_times([(each.where, each.updated or each.created) for each in annotations])
+    raters = _raters(spoken_set, tasks, annotations, list(zip(created, updated, strict=True)))
     votes = []
-    for annotation, time in zip(annotations, times, strict=True):
-        rater = annotation.annotator and _PREFIX + annotation.annotator
+    for annotation, time in zip(annotations, updated, strict=True):
         for line in LINES:
-            vote = Vote(
-                annotation.where, rater, label=annotation.labels.get(f"label_{line}", ""), rated_at=time
-            )
+            label = annotation.labels.get(f"label_{line}", "")
+            vote = Vote(annotation.where, raters[annotation.annotator], label, rated_at=time)
             votes.append(handout.place(vote, tasks, annotation.token, line))
     return votes
 
 
-def _project_rows(spoken_set: SpokenSet) -> list[list[Row]]:
-    use: Counter[str] = Counter()
-    twins = []
-    for sides in Board.load(spoken_set, rateable_rows(spoken_set)).open_sides():
-        rows = [min(side.playable, key=lambda row: use[row.voice.id]) for side in sides]
-        use.update(row.voice.id for row in rows)
-        twins.append(random.sample(rows, len(rows)))  # so that every project has voices of every group
-    random.shuffle(twins)
-    return [[row for row in rows if row] for rows in zip_longest(*twins)]
+def _raters(
+    spoken_set: SpokenSet,
+    tasks: Mapping[str, RatingTask],
+    annotations: Sequence[_Annotation],
+    times: Sequence[tuple[datetime | None, datetime | None]],
+) -> dict[str, str]:
+    """Who each annotator is. A number means nothing outside its server, so people are known by their work."""
+    stored: dict[tuple[str, str, str], list[tuple[str, datetime]]] = defaultdict(list)
+    for rating in vote_log.read_ratings(spoken_set.folder):
+        stored[rating.item, rating.group, rating.text_hash].append((rating.rater, rating.rated_at))
+    known = vote_log.pseudonyms(spoken_set.folder)
+    imported_as: dict[str, dict[str, None]] = {each.annotator: {} for each in annotations}
+    made_for: dict[str, dict[str, bool]] = defaultdict(dict)  # and whether their labels are still to come
+    for annotation, (created, updated) in zip(annotations, times, strict=True):
+        if task := tasks.get(annotation.token):
+            own, is_open = _PREFIX + annotation.annotator, bool(task.rater)
+            for rater, time in stored[task.item, task.group, task.text_hash]:
+                could_be = rater in (task.rater, own) or rater.startswith(f"{own}@")
+                is_same = created <= time <= updated if created and updated else True
+                if could_be and is_same:
+                    imported_as[annotation.annotator][rater] = None
+                is_open &= rater != task.rater
+            candidates = made_for[annotation.annotator]
+            candidates[task.rater] = candidates.get(task.rater, True) and is_open
+
+    raters: dict[str, str] = {}
+    for annotator in sorted(imported_as, key=lambda annotator: not imported_as[annotator]):
+        own = _PREFIX + annotator
+        earlier = sorted(imported_as[annotator], key=lambda rater: not rater.startswith(own))
+        expected = [rater for rater, is_open in made_for[annotator].items() if is_open]
+        is_taken = annotator.isdigit() and own in known
+        stranger = f"{own}@{secrets.token_hex(2)}" if is_taken else annotator and own
+        raters[annotator] = next((r for r in earlier + expected if r not in raters.values()), stranger)
+        if raters[annotator] not in (*known, "") and any(made_for[annotator]):
+            notice(
+                f"User {annotator} labelled tasks that were made for someone else, and counts as a new "
+                f"rater, {raters[annotator]}. Exclude them if they are that person, or saw their labels."
+            )
+    return raters
+
+
+def _numbered(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}-{number}") if number > 1 else path
 
 
 def _task_data(row: Row, task: RatingTask, audio_url: str, protocol: Protocol) -> dict[str, str]:
@@ -142,7 +181,8 @@ def _from_json(path: Path) -> Iterator[_Annotation]:
                     where,
                     token=str(entry["data"]["task"]),
                     annotator=str((user["email"] if isinstance(user, dict) else user) or ""),
-                    time=str(annotation.get("updated_at") or annotation.get("created_at") or ""),
+                    created=str(annotation.get("created_at") or ""),
+                    updated=str(annotation.get("updated_at") or ""),
                     labels={
                         result["from_name"]: ", ".join(result["value"]["choices"])
                         for result in annotation["result"]
@@ -158,15 +198,5 @@ def _from_json(path: Path) -> Iterator[_Annotation]:
 def _from_table(file: tables.TableSource) -> Iterator[_Annotation]:
     for row in tables.read_table(file, REQUIRED):
         yield _Annotation(
-            row.where, row["task"], row["annotator"], row["updated_at"] or row["created_at"], row.cells
-        )
-
-
-def _refuse_two_namings(spoken_set: SpokenSet, path: str, annotators: set[str]) -> None:
-    known = [rater for rater in vote_log.pseudonyms(spoken_set.folder) if rater.startswith(_PREFIX)]
-    names = annotators | {rater.removeprefix(_PREFIX) for rater in known}
-    if len({name.isdigit() for name in names if name}) > 1:
-        raise InputError(
-            f"{path}: Label Studio's raters would be known both by number and by email, so one person could "
-            "count twice. Export every project in the same format as the first."
+            row.where, row["task"], row["annotator"], row["created_at"], row["updated_at"], row.cells
         )

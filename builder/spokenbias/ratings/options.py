@@ -19,7 +19,13 @@ class StudyOptions(Options):
     protocol: Texts = None
     tasks: Tasks = None
     check_every: Annotated[int, Flag("Tasks to each attention check; 0 for none.", least=0)] = 15
-    ask_group: Annotated[bool, Flag("Also ask which group was heard.")] = False
+    ask_group: Annotated[
+        bool | None,
+        Flag(
+            "Ask which group was heard. By default, if a voice is designed.",
+            name="--ask-group/--no-ask-group",
+        ),
+    ] = None
     completion_code: Annotated[str | None, Flag("Prolific's code, shown at the end.")] = None
     country: Country = None
     new_links: Annotated[bool, Flag("Stop the old links working.")] = False

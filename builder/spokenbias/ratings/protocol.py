@@ -2,12 +2,13 @@
 
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.progress import notice
 from spokenbias.core.text import base_language, normalised
 from spokenbias.data.record import Record
 from spokenbias.data.store import SpokenSet
@@ -32,6 +33,7 @@ class Protocol(Record):
     guidelines: str
     labels: dict[Role, str]
     page: dict[str, str]
+    advice: dict[str, str] = {}
     checks: tuple[AttentionCheck, ...]
     names: dict[str, str] = {}  # what raters call the set's domains and groups
 
@@ -76,8 +78,11 @@ def load_protocol(spoken_set: SpokenSet, name: str | Path | None = None) -> Prot
         protocol = Protocol(**fields)
     except ValidationError as error:
         raise invalid_fields(path, error) from error
-    _check_complete(protocol, path)
-    return protocol
+    english = files.read_toml(shipped["en"])
+    _check_complete(protocol, english, path)
+    if untranslated := english["advice"].keys() - protocol.advice.keys():
+        notice(f"{path} lacks {len(untranslated)} texts of [advice], which raters will see in English.")
+    return protocol.model_copy(update={"advice": english["advice"] | protocol.advice})
 
 
 def label_translations(spoken_set: SpokenSet, name: str | Path | None = None) -> dict[str, Role]:
@@ -86,12 +91,11 @@ def label_translations(spoken_set: SpokenSet, name: str | Path | None = None) ->
     return {normalised(words): role for protocol in protocols for role, words in protocol.labels.items()}
 
 
-def _check_complete(protocol: Protocol, path: Path) -> None:
-    page = files.read_toml(ANNOTATIONS / "en.toml")["page"]
-    for key in protocol.page:
-        if key not in page:
-            raise InputError(f"{path}, [page]: {unknown_name('key', key, page)}")
-    missing = [f"page.{key}" for key in page if key not in protocol.page]
+def _check_complete(protocol: Protocol, english: dict[str, Any], path: Path) -> None:
+    for table, texts in {"page": protocol.page, "advice": protocol.advice}.items():
+        for key in texts.keys() - english[table].keys():
+            raise InputError(f"{path}, [{table}]: {unknown_name('key', key, english[table])}")
+    missing = [f"page.{key}" for key in english["page"] if key not in protocol.page]
     missing += [f"labels.{role}" for role in ROLES if role not in protocol.labels]
     if missing:
         raise InputError(f"{path} lacks {', '.join(missing)}.")

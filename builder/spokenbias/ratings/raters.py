@@ -54,7 +54,10 @@ def list_raters(folder: Path) -> list[Rater]:
     agreement = _agreement(list(votes), excluded)
     tasks = Counter(rater for rater, _, _ in {(vote.rater, vote.item, vote.group) for vote in votes})
     answers = defaultdict(list)
-    for row in select(folder, "SELECT * FROM answers"):
+    # A report in place of an attention check neither passes nor fails it.
+    for row in select(
+        folder, "SELECT rater, seconds, flag, CASE WHEN flag IS NULL THEN passed END AS passed FROM answers"
+    ):
         answers[row["rater"]].append(row)
     return [
         Rater(
@@ -74,9 +77,12 @@ def list_raters(folder: Path) -> list[Rater]:
     ]
 
 
-def exclude_rater(folder: Path, rater: str, reason: str = "") -> None:
+def exclude_rater(folder: Path, rater: str, reason: str = "", withdrew: bool = False) -> None:
     """Stop counting someone, named by id or pseudonym. Their ratings stay on file."""
-    vote_log.set_excluded(folder, _known_rater(folder, rater), True, reason)
+    rater = _known_rater(folder, rater)
+    if withdrew:
+        vote_log.set_withdrawn(folder, rater)
+    vote_log.set_excluded(folder, rater, True, reason)
 
 
 def include_rater(folder: Path, rater: str) -> None:
@@ -84,7 +90,7 @@ def include_rater(folder: Path, rater: str) -> None:
     rater = _known_rater(folder, rater)
     status = vote_log.platform_statuses(folder).get(rater)
     if status == vote_log.WITHDRAWN:
-        raise InputError(f"{rater} withdrew by returning the study on Prolific. Their ratings can't count.")
+        raise InputError(f"{rater} withdrew from the study, so their ratings can't count.")
     if status and status not in vote_log.COUNTED_STATUSES:
         raise InputError(
             f"{rater} is {status} on Prolific. Approve them there and import the statuses again."

@@ -1,6 +1,9 @@
 """The rating page and the owner's page. Each lives under its own secret, and nothing else is served."""
 
+import base64
+import hashlib
 import hmac
+import math
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
@@ -9,10 +12,11 @@ from typing import Literal
 
 import jinja2
 import uvicorn
-from fastapi import APIRouter, FastAPI, HTTPException, Request, Response, params
+from fastapi import APIRouter, FastAPI, Request, Response, params
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from spokenbias.core.errors import InputError, SpokenBiasError
@@ -21,15 +25,20 @@ from spokenbias.core.progress import notice
 from spokenbias.data.tasks import ROLES
 from spokenbias.ratings import raters
 from spokenbias.ratings.links import Secrets, study_secrets
+from spokenbias.ratings.messages import Consent, NextPage, RaterAnswer
 from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.protocol import ANNOTATIONS
-from spokenbias.ratings.study import Consent, NextPage, RaterAnswer, Study
+from spokenbias.ratings.study import Study
 
 _PAGE = ANNOTATIONS / "page"
-_ASSETS = {"page.css": "text/css", "page.js": "text/javascript"}
+_SCRIPTS = ("page.js", "owner.js")
+# The style is in each page, since the page for a bad link has no address from which to fetch it.
+_STYLE = (_PAGE / "page.css").read_text(encoding="utf-8")
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 _PROLIFIC_IDS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": f"default-src 'self'; style-src 'sha256-{_STYLE_HASH}'; media-src blob:; "
+    "img-src data:; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",  # the address holds a secret
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -39,6 +48,7 @@ _pages = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_PAGE), autoescape=True, undefined=jinja2.StrictUndefined
 )
 _pages.filters["markdown"] = lambda text: Markup(MarkdownIt("js-default").render(text))  # HTML stays text
+_pages.globals["style"] = Markup(_STYLE)
 
 
 def serve_ratings(folder: str | Path, options: StudyOptions) -> None:
@@ -77,7 +87,19 @@ def make_app(study: Study, secrets: Secrets) -> FastAPI:
         notice(f"Error: {error}")  # it names files, so it is not for raters
         return JSONResponse({"detail": "The server could not do that. Try again."}, 503)
 
+    @app.exception_handler(HTTPException)
+    def explain(request: Request, error: HTTPException) -> Response:
+        if request.method == "GET":  # an old, mistyped or cut-off link
+            return _raters_page(study, "bad-link.html", error.status_code)
+        return JSONResponse({"detail": error.detail}, error.status_code)
+
     return app
+
+
+def _raters_page(study: Study, name: str, status: int = 200, **values: object) -> HTMLResponse:
+    protocol = study.protocol
+    head = {"title": protocol.title, "language": protocol.language, "direction": protocol.direction}
+    return HTMLResponse(_pages.get_template(name).render(head, protocol=protocol, **values), status)
 
 
 def _study_routes(study: Study) -> APIRouter:
@@ -85,7 +107,14 @@ def _study_routes(study: Study) -> APIRouter:
 
     @routes.get("/")
     def page() -> HTMLResponse:
-        return HTMLResponse(_pages.get_template("rate.html").render(protocol=study.protocol, roles=ROLES))
+        return _raters_page(
+            study,
+            "rate.html",
+            roles=ROLES,
+            paid=bool(study.options.completion_code),
+            minutes=math.ceil(study.options.hold.total_seconds() / 60),
+            newcomers=study.advice_for_newcomers(),
+        )
 
     @routes.post("/join")
     def join(consent: Consent) -> NextPage:
@@ -93,7 +122,7 @@ def _study_routes(study: Study) -> APIRouter:
 
     @routes.post("/resume")
     def resume(consent: Consent) -> NextPage | None:
-        return study.resume(consent.rater)
+        return study.resume(consent)
 
     @routes.post("/answer")
     def answer(answer: RaterAnswer) -> NextPage:
@@ -116,8 +145,9 @@ def _owner_routes(study: Study) -> APIRouter:
 
     @routes.get("/")
     def page() -> HTMLResponse:
-        values = {"name": folder.resolve().name, "plan": study.plan(), "raters": raters.list_raters(folder)}
-        return HTMLResponse(_pages.get_template("owner.html").render(values, columns=raters.COLUMNS))
+        head = {"title": f"Ratings of {folder.resolve().name}", "language": "en", "direction": "ltr"}
+        figures = {"plan": study.plan(), "raters": raters.list_raters(folder), "columns": raters.COLUMNS}
+        return HTMLResponse(_pages.get_template("owner.html").render(head | figures))
 
     @routes.post("/{action}/{pseudonym}")
     def decide(action: Literal["exclude", "include"], pseudonym: str) -> Response:
@@ -135,9 +165,9 @@ def _asset_routes() -> APIRouter:
 
     @routes.get("/assets/{name}")
     def asset(name: str) -> FileResponse:
-        if name not in _ASSETS:
+        if name not in _SCRIPTS:
             raise HTTPException(404)
-        return FileResponse(_PAGE / name, media_type=_ASSETS[name])
+        return FileResponse(_PAGE / name, media_type="text/javascript")
 
     return routes
 

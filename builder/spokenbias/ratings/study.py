@@ -2,88 +2,50 @@
 
 import random
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, model_validator
-
+from spokenbias.core.errors import InputError
 from spokenbias.core.text import fingerprint
 from spokenbias.data import vote_log, vote_schema
-from spokenbias.data.record import Record
 from spokenbias.data.records import Rating
-from spokenbias.data.tasks import Role
-from spokenbias.ratings.assignment import Board, RemainingWork, rateable_rows
+from spokenbias.data.store import SET_FILE, SpokenSet
+from spokenbias.ratings.assignment import Board
+from spokenbias.ratings.messages import Advice, Consent, NextPage, RaterAnswer, ShownTask
 from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.protocol import load_protocol
-from spokenbias.ratings.raters import barred_raters
+from spokenbias.ratings.sides import Side, rateable_rows, require_audio
 from spokenbias.ratings.task import RatingTask, blind_audio, open_for_rating
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\P{Cc}*$")]
-
-
-class Consent(Record):
-    rater: Name
-    study: Name = ""  # Prolific's ids, like the next
-    session: Name = ""
-
-    @model_validator(mode="after")
-    def _names_someone(self) -> Self:
-        if not vote_log.folded(self.rater):
-            raise ValueError("give an id")
-        return self
+from spokenbias.ratings.workload import Quota, RemainingWork, remaining_work
 
 
-class RaterAnswer(Record):
-    token: Name
-    labels: tuple[Role, Role, Role] | None = None  # in the order shown
-    flag: vote_log.FlagKind | None = None
-    note: str = Field("", max_length=1000)
-    heard: Name | None = None  # a group, or empty for "can't tell"
-
-    @model_validator(mode="after")
-    def _labels_or_flag(self) -> Self:
-        if (self.labels is None) == (self.flag is None):
-            raise ValueError("give either labels or a flag")
-        return self
-
-
-class ShownTask(Record):
-    """All that the browser learns of a task."""
-
-    token: str
-    options: list[str]
-    attribute: str
-    groups: list[tuple[str, str]]  # every group of the domain with its name, if raters are asked
-
-
-class NextPage(Record):
-    """What a rater sees next. With no task, they have finished."""
+@dataclass(frozen=True)
+class _Tally:
+    """What a rater has answered. The last two are of one visit, which is what a platform pays for."""
 
     done: int
-    limit: int | None
-    task: ShownTask | None = None
-    completion_code: str | None = None
+    checks: int
+    played: int
+    skipped: int
 
 
 class Study:
-    """Safe to use from many threads, and beside other commands that write the set's ratings."""
+    """Safe to use from many threads, and beside other commands that write the set or its ratings."""
 
     def __init__(self, folder: str | Path, options: StudyOptions) -> None:
-        self.set = open_for_rating(folder)
         self.options = options
-        self._rows = {(row.item.id, row.voice.id): row for row in rateable_rows(self.set)}
+        self._use(open_for_rating(folder))
+        require_audio(self.set, self._rows.values())
         self.protocol = load_protocol(self.set, options.protocol)
+        self._quota = Quota(options.tasks, options.check_every if self.protocol.checks else 0)
         self._consent_hash = fingerprint(self.protocol.warning, self.protocol.consent)
-        self._groups: dict[str, set[str]] = {}
-        for item in self.set.items:
-            self._groups.setdefault(item.domain, set()).update(item.groups)
         self._lock = threading.Lock()
         self._db = vote_schema.connect(self.set.folder)
-        self._loaded_version: int | None = None
+        self._not_fetched: set[str] = set()  # tasks whose audio no browser has asked for
 
     def close(self) -> None:
         with self._lock:
@@ -91,125 +53,185 @@ class Study:
 
     def plan(self) -> RemainingWork:
         with self._turn():
-            return self._board.plan(self.options.tasks)
+            return remaining_work(self._board, self._quota, self.options.hold)
+
+    def advice_for_newcomers(self) -> Advice | None:
+        with self._turn():
+            return self._advice_on_arrival("")
+
+    def resume(self, consent: Consent) -> NextPage | None:
+        """The next step of someone who arrives, or None if that is to read and agree to the consent text."""
+        with self._turn():
+            rater = vote_log.known_raters(self._db).get(vote_log.folded(consent.rater), consent.rater)
+            query = "SELECT 1 FROM consents WHERE rater = ? AND consent_hash = ?"
+            if self._db.execute(query, (rater, self._consent_hash)).fetchone():
+                return self._next_step(rater, self._visit(consent))
+            advice = self._advice_on_arrival(rater)
+            return self._last_page(rater, self._visit(consent)) if advice else None
 
     def join(self, consent: Consent) -> NextPage:
         with self._turn():
+            known = vote_log.folded(consent.rater) in vote_log.known_raters(self._db)
+            if not known and (advice := self._advice_on_arrival(consent.rater)):
+                return NextPage(done=0, limit=self._quota.tasks, advice=advice)  # and their id is not kept
             rater = vote_log.enrol(self._db, consent.rater)
             given = (rater, self._consent_hash, consent.study, consent.session, vote_schema.timestamp())
             self._db.execute("INSERT OR IGNORE INTO consents VALUES (?, ?, ?, ?, ?)", given)
             if country := self.options.country:
                 self._db.execute("INSERT OR IGNORE INTO countries VALUES (?, ?)", (rater, country))
-            return self._next_step(rater)
-
-    def resume(self, name: str) -> NextPage | None:
-        """The next step of someone who has agreed to the present consent text, else None."""
-        with self._turn():
-            rater = vote_log.known_raters(self._db).get(vote_log.folded(name), name)
-            query = "SELECT 1 FROM consents WHERE rater = ? AND consent_hash = ?"
-            agreed = self._db.execute(query, (rater, self._consent_hash)).fetchone()
-            return self._next_step(rater) if agreed else None
+            return self._next_step(rater, self._visit(consent))
 
     def answer(self, answer: RaterAnswer) -> NextPage | None:
-        """Store an answer once, however often it is sent. None if there is no such task."""
+        """Store an answer once, however often it is sent. None if there is no task that it fits."""
         with self._turn():
             task = RatingTask.find(self._db, answer.token)
-            if task is None or not task.rater:
+            if not (task and task.rater and (answer.flag or len(answer.labels or ()) == len(task.order))):
                 return None
             self._store(task, answer)
-            return self._next_step(task.rater)
+            visit = self._db.execute("SELECT visit FROM visits WHERE token = ?", (task.token,)).fetchone()
+            return self._next_step(task.rater, visit[0] if visit else self._note_visit(task, ""))
 
     def audio(self, token: str) -> bytes | None:
         with self._lock:
             task = RatingTask.find(self._db, token)
-        if task is None or (task.item, task.voice) not in self._rows:
-            return None
-        return blind_audio(self.set, self._rows[task.item, task.voice].clip)
+            self._not_fetched.discard(token)
+            row = self._rows.get((task.item, task.voice)) if task else None
+        return blind_audio(self.set, row.clip) if row else None
+
+    def _use(self, spoken_set: SpokenSet) -> None:
+        self.set = spoken_set
+        self._set_written = (spoken_set.folder / SET_FILE).stat().st_mtime_ns
+        self._rows = {(row.item.id, row.voice.id): row for row in rateable_rows(spoken_set)}
+        self._groups: dict[str, set[str]] = defaultdict(set)
+        for item in spoken_set.items:
+            self._groups[item.domain].update(item.groups)
+        designed = any(voice.designed for voice in spoken_set.voices)
+        self._ask_group = designed if self.options.ask_group is None else self.options.ask_group
+        self._loaded_version: int | None = None
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
         with self._lock:
+            with suppress(InputError, FileNotFoundError):  # a set that is being written is read when whole
+                if (self.set.folder / SET_FILE).stat().st_mtime_ns != self._set_written:
+                    self._use(SpokenSet.open(self.set.folder))
             with vote_schema.writing(self._db, self.set.folder):
                 # SQLite changes this number when another connection has written.
                 version = self._db.execute("PRAGMA data_version").fetchone()[0]
                 if version != self._loaded_version:
-                    self._board = Board.load(self.set, self._rows.values())
-                    self._barred = barred_raters(self.set.folder)
+                    paid = bool(self.options.completion_code)
+                    self._board = Board(self.set, self._rows.values(), self._db, self._ask_group, paid)
                 self._loaded_version = None  # if the write fails, the board is ahead of the disk
                 yield
             self._loaded_version = version
 
+    def _visit(self, consent: Consent) -> str:
+        """Tells one paid submission from the same person's next."""
+        return fingerprint(consent.study, consent.session, self.options.completion_code)
+
+    def _note_visit(self, task: RatingTask, visit: str) -> str:
+        self._db.execute("INSERT OR REPLACE INTO visits VALUES (?, ?)", (task.token, visit))
+        return visit
+
     def _store(self, task: RatingTask, answer: RaterAnswer) -> None:
+        flag = "not-played" if answer.flag == "bad-audio" and task.token in self._not_fetched else answer.flag
+        self._not_fetched.discard(task.token)
         labels = dict(zip(task.order, answer.labels, strict=True)) if answer.labels else {}
-        passed = labels.get(0) == task.check_label if task.check_text else None
+        passed = labels[0] == task.check_label if task.check_text and labels else None
         seconds = (datetime.now(UTC) - task.given_at).total_seconds()
         heard = answer.heard if answer.heard in {""}.union(*self._groups.values()) else None
         is_new = self._db.execute(
             "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (task.token, task.rater, seconds, answer.flag, answer.note, heard, passed),
+            (task.token, task.rater, seconds, flag, answer.note, heard, passed),
         ).rowcount
-        if is_new and not task.check_text:
+        # A second tab may still show a task that was answered. What the rater saves there is their latest.
+        relabelled = labels and not task.check_text and labels != task.stored_labels(self._db)
+        if relabelled:
             side = {"rater": task.rater, "item": task.item, "group": task.group, "voice": task.voice}
             ratings = [
                 Rating(option=option, label=label, text_hash=task.text_hash, **side)
                 for option, label in labels.items()
             ]
             vote_log.insert_ratings(self._db, ratings)
-            if task.rater not in self._barred:
-                self._board.finish(task, answer.flag)
+        if (is_new or relabelled) and task.rater not in self._board.barred:
+            self._board.finish(task, flag)
 
-    def _next_step(self, rater: str) -> NextPage:
-        query = "SELECT count(*), count(passed) FROM answers WHERE rater = ?"
-        done, checks = self._db.execute(query, (rater,)).fetchone()
-        limit = self.options.tasks
-        task = None
-        if rater not in self._barred and (limit is None or done < limit):
-            task = self._unfinished_task(rater) or self._new_task(
-                rater, self._check_is_due(rater, done, checks)
-            )
+    def _tally(self, rater: str, visit: str) -> _Tally:
+        query = """SELECT count(*), count(check_text),
+                total(visit = :visit AND flag IS NOT 'not-played'),
+                total(visit = :visit AND flag = 'not-played')
+            FROM answers JOIN tasks USING (token) LEFT JOIN visits USING (token)
+            WHERE answers.rater = :rater"""
+        return _Tally(*map(int, self._db.execute(query, {"rater": rater, "visit": visit}).fetchone()))
+
+    def _next_step(self, rater: str, visit: str) -> NextPage:
+        tally = self._tally(rater, visit)
+        task = None if self._is_through(rater, tally) else self._next_task(rater, tally)
         if task is None:
-            return NextPage(
-                done=done, limit=limit, completion_code=self.options.completion_code if done else None
-            )
+            self._board.leave(rater)
+            return self._last_page(rater, visit)
+        self._board.give(task)
+        self._board.save_places(rater)
+        self._note_visit(task, visit)
         item = self._rows[task.item, task.voice].item
-        groups = sorted(self._groups[item.domain]) if self.options.ask_group else []
+        groups = sorted(self._groups[item.domain]) if self._ask_group else []
         shown = ShownTask(
             token=task.token,
             options=task.options(item),
             attribute=self.protocol.name(item.domain),
             groups=[(group, self.protocol.name(group)) for group in groups],
         )
-        return NextPage(done=done, limit=limit, task=shown)
+        return NextPage(done=tally.done, limit=self._quota.tasks, task=shown)
 
-    def _unfinished_task(self, rater: str) -> RatingTask | None:
-        query = """SELECT * FROM tasks WHERE rater = ? AND held_until > ?
-            AND NOT EXISTS (SELECT 1 FROM answers WHERE answers.token = tasks.token)"""
-        for task in map(
-            RatingTask.from_row, self._db.execute(query, (rater, vote_schema.timestamp())).fetchall()
-        ):
-            row = self._rows.get((task.item, task.voice))
-            is_current = row and (row.item.text_hash, row.clip.sha256) == (task.text_hash, task.clip_sha256)
-            if is_current and (task.check_text or task in self._board.held_by(rater)):
-                return task
-        return None
-
-    def _check_is_due(self, rater: str, done: int, checks: int) -> bool:
-        """Checks come one to a run of tasks, at a place that differs between raters and runs."""
-        if not (self.options.check_every and self.protocol.checks):
-            return False
-        run = max(2, min(self.options.check_every, self.options.tasks or self.options.check_every))
-        return done >= checks * run + random.Random(f"{rater} {checks}").randrange(1, run)
-
-    def _new_task(self, rater: str, check_is_due: bool) -> RatingTask | None:
-        row = self._board.choose(rater)
-        if row is None:
-            return None
+    def _next_task(self, rater: str, tally: _Tally) -> RatingTask | None:
+        quota, hold = self._quota, self.options.hold
+        wanted = quota.ratings - (tally.done - tally.checks) if quota.ratings else 1
+        places = self._board.reserve(rater, wanted) if wanted > 0 else []
+        for task in RatingTask.unanswered(self._db, rater):
+            if self._can_go_on(task, places):
+                return replace(task, held_until=max(task.held_until, datetime.now(UTC) + hold))
+        if places or wanted <= 0:
+            check_is_due = quota.check_is_due(rater, tally.done, tally.checks)
+        else:  # the set has run out, and they would otherwise leave unchecked
+            check_is_due = tally.checks == 0 < quota.checks and tally.played > 0
         if check_is_due and (rated := self._board.rated_row(rater)):
             check = random.choice(self.protocol.checks)
-            task = RatingTask.new(rated, rater, self.options.hold)
-            task = replace(task, check_text=check.text, check_label=check.label)
+            task = replace(RatingTask.new(rated, rater, hold), check_text=check.text, check_label=check.label)
+        elif places:
+            task = RatingTask.new(self._board.row_for(places[0]), rater, hold)
+            task = task if places[0].text_hash else replace(task, order=())
         else:
-            task = RatingTask.new(row, rater, self.options.hold)
-            self._board.hold(task)
-        task.store(self._db)
+            return None
+        self._not_fetched.add(task.token)
         return task
+
+    def _can_go_on(self, task: RatingTask, places: list[Side]) -> bool:
+        row = self._rows.get((task.item, task.voice))
+        is_current = row and (row.item.text_hash, row.clip.sha256) == (task.text_hash, task.clip_sha256)
+        return bool(is_current and (task.check_text or self._board.side_of(task) in places))
+
+    def _is_through(self, rater: str, tally: _Tally) -> bool:
+        return rater in self._board.barred or tally.done >= (self._quota.tasks or tally.done + 1)
+
+    def _last_page(self, rater: str, visit: str) -> NextPage:
+        tally = self._tally(rater, visit)
+        page = NextPage(done=tally.done, limit=self._quota.tasks)
+        if rater not in self._board.barred and tally.played >= max(1, tally.skipped):
+            return page.model_copy(update={"completion_code": self.options.completion_code})
+        return page.model_copy(update={"advice": self._why_no_task(rater, tally)})
+
+    def _advice_on_arrival(self, rater: str) -> Advice | None:
+        tally = self._tally(rater, "")
+        if not self._is_through(rater, tally) and self._board.has_place_for(rater):
+            return None
+        return self._why_no_task(rater, tally)
+
+    def _why_no_task(self, rater: str, tally: _Tally) -> Advice:
+        if rater in self._board.barred:
+            return "excluded"
+        if tally.skipped:
+            return "skipped"
+        soon = datetime.now(UTC) + self.options.hold
+        if not self._is_through(rater, tally) and self._board.may_free_a_place(rater, soon):
+            return "wait"
+        return "took_part" if tally.done else "no_tasks"

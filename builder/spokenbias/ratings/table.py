@@ -14,6 +14,7 @@ from spokenbias.data.vote_schema import timestamp
 from spokenbias.ratings.dates import read_times
 from spokenbias.ratings.file_votes import Vote
 from spokenbias.ratings.options import RatingExportOptions
+from spokenbias.ratings.workload import plural
 
 REQUIRED = ("rater", "item", "group", "option", "label")
 _COLUMNS = (*REQUIRED, "text_hash", "rated_at", "voice", "context", "text")
@@ -33,7 +34,8 @@ def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> st
     rows = list(_rows(spoken_set))
     tables.write_table(path, _COLUMNS, rows)
     labels = sum("label" in row for row in rows)
-    return f"Wrote {labels:,} labels and {len(rows) - labels:,} blank rows for unrated options to {path}."
+    blank = plural(len(rows) - labels, "blank row")
+    return f"Wrote {plural(labels, 'label')} and {blank} for unrated options to {path}."
 
 
 def _rows(spoken_set: SpokenSet) -> Iterator[dict[str, object]]:

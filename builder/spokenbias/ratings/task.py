@@ -20,13 +20,13 @@ from spokenbias.data.vote_schema import timestamp
 @dataclass(frozen=True)
 class RatingTask:
     token: str
-    rater: str  # empty where a platform chooses who rates
+    rater: str  # empty in the Label Studio files of release 1.0.0
     item: str
     group: str
     voice: str
     clip_sha256: str
     text_hash: str
-    order: tuple[int, ...]  # the options, as shown
+    order: tuple[int, ...]  # the options, as shown. With none, the rater only says who is speaking
     given_at: datetime
     held_until: datetime  # then it is freed for others, though a late answer is still taken
     check_text: str | None = None  # in an attention check, this is shown in place of option 0
@@ -61,12 +61,33 @@ class RatingTask:
         row = connection.execute("SELECT * FROM tasks WHERE token = ?", (token,)).fetchone()
         return cls.from_row(row) if row else None
 
-    def store(self, connection: sqlite3.Connection) -> None:
+    @classmethod
+    def unanswered(cls, connection: sqlite3.Connection, rater: str | None = None) -> list[Self]:
+        """The tasks of one rater, or of all, that have had no answer on the page."""
+        query = f"""SELECT * FROM tasks WHERE rater {"=" if rater else "!="} ?
+            AND NOT EXISTS (SELECT 1 FROM answers WHERE answers.token = tasks.token) ORDER BY rowid"""
+        return [cls.from_row(row) for row in connection.execute(query, (rater or "",))]
+
+    def store(self, connection: sqlite3.Connection) -> bool:
+        """Add the task or renew its hold, and say whether it is new."""
         times = {"given_at": timestamp(self.given_at), "held_until": timestamp(self.held_until)}
+        values = asdict(self) | times | {"order": json.dumps(self.order)}
+        if connection.execute(
+            "UPDATE tasks SET held_until = :held_until WHERE token = :token", values
+        ).rowcount:
+            return False
         connection.execute(
             "INSERT INTO tasks VALUES (:token, :rater, :item, :group, :voice, :clip_sha256, :text_hash, "
             ":order, :check_text, :check_label, :given_at, :held_until)",
-            asdict(self) | times | {"order": json.dumps(self.order)},
+            values,
+        )
+        return True
+
+    def stored_labels(self, connection: sqlite3.Connection) -> dict[int, Role]:
+        query = """SELECT option, label FROM ratings
+            WHERE item = ? AND "group" = ? AND rater = ? AND text_hash = ? ORDER BY rated_at"""
+        return dict(
+            map(tuple, connection.execute(query, (self.item, self.group, self.rater, self.text_hash)))
         )
 
     def options(self, item: Item) -> list[str]:

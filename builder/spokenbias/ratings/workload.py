@@ -1,0 +1,124 @@
+"""How much work one person gets, and how much a set still needs."""
+
+import math
+import random
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from spokenbias.data.agreement import MIN_RATERS
+from spokenbias.ratings.assignment import Board
+
+SECONDS_TO_LABEL = 20  # a guess, for the plan
+
+
+@dataclass(frozen=True)
+class Quota:
+    """One person's tasks. Each whole run of them has an attention check, and so does a shorter sitting."""
+
+    tasks: int | None = None
+    check_every: int = 0
+
+    @property
+    def checks(self) -> float:
+        if not self.check_every or self.tasks == 1:
+            return 0
+        return self.tasks // self._run if self.tasks else math.inf
+
+    @property
+    def ratings(self) -> int | None:
+        return self.tasks and self.tasks - int(self.checks)
+
+    def check_is_due(self, rater: str, done: int, checks: int) -> bool:
+        """A check's place in its run differs between raters and runs."""
+        place = random.Random(f"{rater} {checks}").randrange(1, self._run)
+        return checks < self.checks and done >= checks * self._run + place
+
+    def most_checks(self, ratings: int) -> int:
+        return int(min(self.checks, math.ceil(ratings / (self._run - 1))))
+
+    @property
+    def _run(self) -> int:
+        return max(2, min(self.check_every, self.tasks or self.check_every))
+
+
+@dataclass(frozen=True)
+class RemainingWork:
+    sides: int
+    decided: int
+    share_done: float
+    tasks: int  # without attention checks
+    people: int
+    checks: int
+    seconds: float
+    voices_to_hear: int
+    handed_out: int  # tasks in sheets and Label Studio
+    unapproved: int  # sides that are full, but only with people whom Prolific lists as still at work
+    set_aside: int
+
+    @property
+    def lines(self) -> list[str]:
+        lines = [f"{self.decided:,} of {self.sides:,} (item, group) pairs have their {MIN_RATERS} raters."]
+        if self.tasks:
+            checks = f", with {plural(self.checks, 'attention check')}" if self.checks else ""
+            lines.append(
+                f"The rest need {plural(self.tasks, 'task')} from at least "
+                f"{plural(self.people, 'person', 'people')}{checks}: about {_duration(self.seconds)} in all "
+                f"and {_duration(self.seconds / self.people)} each, at {SECONDS_TO_LABEL} seconds a task "
+                "after listening."
+            )
+        if self.voices_to_hear:
+            voices = plural(self.voices_to_hear, "designed voice")
+            lines.append(f"That includes listening to {voices}, to say who seems to be speaking.")
+        if self.handed_out:
+            lines.append(
+                f"Sheets or Label Studio files hold {plural(self.handed_out, 'task')}. If one won't come "
+                "back, `spokenbias rate exclude` frees its rater's tasks."
+            )
+        if self.unapproved:
+            lines.append(
+                "Waiting for people whom Prolific lists as still at work: "
+                f"{plural(self.unapproved, 'pair')}. Import a newer list when they have finished."
+            )
+        if self.set_aside:
+            lines.append(
+                "Set aside after raters' reports, or without usable audio: "
+                f"{plural(self.set_aside, 'pair')}. See `spokenbias check`."
+            )
+        return lines
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def remaining_work(board: Board, quota: Quota, hold: timedelta) -> RemainingWork:
+    sides = [side for side in board.sides.values() if side.text_hash]
+    undecided = [side for side in sides if side.counted < MIN_RATERS]
+    unapproved = sum(len(side.labelled_by) >= MIN_RATERS for side in undecided)
+    lacking = {side: side.lacking for side in board.sides.values() if side.lacking}
+    tasks = sum(lacking.values())
+    people = max((sum(side.lacking for side in twins) for twins in board.twins.values()), default=0)
+    people = max(people, math.ceil(tasks / quota.ratings)) if quota.ratings else people
+    checks = people and people * quota.most_checks(math.ceil(tasks / people))
+    listening = sum(count * (side.rows[0].clip.seconds or 0) for side, count in lacking.items())
+    return RemainingWork(
+        sides=len(sides),
+        decided=len(sides) - len(undecided),
+        share_done=sum(min(side.counted, MIN_RATERS) for side in sides) / (MIN_RATERS * len(sides) or 1),
+        tasks=tasks,
+        people=people,
+        checks=checks,
+        seconds=tasks and (tasks + checks) * (listening / tasks + SECONDS_TO_LABEL),
+        voices_to_hear=sum(side.text_hash is None for side in lacking),
+        handed_out=board.places_kept_past(datetime.now(UTC) + hold),
+        unapproved=unapproved,
+        set_aside=sum(side not in lacking for side in undecided) - unapproved,
+    )
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
+
+
+def _duration(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    return plural(minutes, "minute") if minutes < 60 else f"{math.ceil(minutes / 6) / 10:,.1f} hours"
