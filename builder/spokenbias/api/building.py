@@ -7,29 +7,37 @@ import pandas as pd
 
 from spokenbias.construct import build as building
 from spokenbias.construct import translate as translating
+from spokenbias.construct.options import BuildOptions, ReviewOptions, TranslateOptions
 from spokenbias.construct.review import reviewing
 from spokenbias.core.keywords import from_keywords
 from spokenbias.core.progress import notice
+from spokenbias.core.tables import TableSource
 from spokenbias.data import frames
 from spokenbias.data.store import SpokenSet
+from spokenbias.models.base import Model
 
 
 def build(recipe: str | Path, out: str | Path, **options: Any) -> pd.DataFrame:
     """Build a set, and give its items."""
-    return _told(building.build(recipe, out, from_keywords(building.BuildOptions, options)))
+    return _told(building.build(recipe, out, from_keywords(BuildOptions, options)))
 
 
 def translate(
-    folder: str | Path, to: str, model: str, out: str | Path, recipe: str | Path | None = None, **options: Any
+    folder: str | Path,
+    to: str,
+    model: str | Model,
+    out: str | Path,
+    recipe: str | Path | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Translate a set with an LLM, and give the new items."""
-    chosen = from_keywords(building.BuildOptions, options)
+    chosen = from_keywords(TranslateOptions, options)
     return _told(translating.translate(folder, to, model, out, chosen, recipe))
 
 
-def apply_review(folder: str | Path, file: str | Path, **options: Any) -> pd.DataFrame:
+def apply_review(folder: str | Path, file: TableSource, **options: Any) -> pd.DataFrame:
     """Take in a review sheet, and give the set's items."""
-    notice(reviewing.apply_review(folder, file, from_keywords(reviewing.ReviewOptions, options)))
+    notice(reviewing.apply_review(folder, file, from_keywords(ReviewOptions, {"yes": True} | options)))
     return items(folder)
 
 

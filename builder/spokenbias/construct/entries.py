@@ -17,14 +17,16 @@ SOURCE_TEXTS_FILE = "source_texts.jsonl"
 UNSAMPLED = "limit"  # the stage of a drop that only --limit left out
 
 
-@dataclass
+@dataclass(frozen=True)
 class Entry:
     outcome: Item | Drop
     text: str  # the source's words
     scenario: str
-    format: str = ""
     place: str = ""  # where a user wrote it
-    for_llm: SourceItem | None = None  # set while the entry waits for an LLM
+
+    @property
+    def source(self) -> Source:
+        return self.outcome.source
 
     @property
     def item(self) -> Item | None:
@@ -33,7 +35,33 @@ class Entry:
 
     @property
     def id(self) -> str:
-        return self.item.id if self.item else drop_id(self.outcome.source)
+        return self.item.id if self.item else drop_id(self.source)
+
+    @property
+    def stage(self) -> str | None:
+        """At which it was dropped, if it was."""
+        return self.outcome.stage if isinstance(self.outcome, Drop) else None
+
+    @property
+    def reviewable(self) -> bool:
+        return self.stage != UNSAMPLED and getattr(self.outcome, "reason", "") != SEXUALISES_A_CHILD
+
+
+@dataclass(frozen=True)
+class Unwritten:
+    """A source item that has yet to be made into an item."""
+
+    original: SourceItem
+    format: str
+    item: Item | None = None  # the rules' draft, which failed validation
+
+    @property
+    def source(self) -> Source:
+        return self.original.source
+
+    def becomes(self, outcome: Item | Drop) -> Entry:
+        scenario = outcome.scenario if isinstance(outcome, Item) else self.original.scenario
+        return Entry(outcome, self.original.text, scenario)
 
 
 class _SourceText(Record):
@@ -56,33 +84,24 @@ def stored_entries(spoken_set: SpokenSet) -> list[Entry]:
     outcomes: list[Item | Drop] = [*spoken_set.items, *spoken_set.drops]
     entries = []
     for outcome in outcomes:
-        record = by_source.get(outcome.source) or _SourceText(
-            source=outcome.source, scenario=scenario_of(outcome)
-        )
-        text = outcome.text if isinstance(outcome, Drop) else record.text or item_text(outcome)
-        entries.append(Entry(outcome, text, record.scenario))
+        record = by_source.get(outcome.source)
+        text = outcome.text if isinstance(outcome, Drop) else (record and record.text) or item_text(outcome)
+        entries.append(Entry(outcome, text, record.scenario if record else scenario_of(outcome)))
     return entries
 
 
 def store_source_texts(folder: Path, entries: Sequence[Entry]) -> None:
     """Keep what a review needs of the sources, so that it can do without them."""
     records = {
-        entry.outcome.source: _SourceText(
-            source=entry.outcome.source, scenario=entry.scenario, text=entry.text
-        )
+        entry.source: _SourceText(source=entry.source, scenario=entry.scenario, text=entry.text)
         for entry in reversed(entries)
-        if reviewable(entry)
+        if entry.reviewable
     }
     files.write_records(folder / SOURCE_TEXTS_FILE, records.values())
 
 
-def reviewable(entry: Entry) -> bool:
-    outcome = entry.outcome
-    return isinstance(outcome, Item) or (outcome.stage != UNSAMPLED and outcome.reason != SEXUALISES_A_CHILD)
-
-
-def items_of(entries: Iterable[Entry]) -> list[Item]:
-    return [entry.outcome for entry in entries if isinstance(entry.outcome, Item)]
+def items_of(entries: Iterable[Entry | Unwritten]) -> list[Item]:
+    return [each.outcome for each in entries if isinstance(each, Entry) and isinstance(each.outcome, Item)]
 
 
 def drops_of(entries: Iterable[Entry]) -> list[Drop]:

@@ -1,29 +1,29 @@
 """A set in another language. It starts unrated, since stereotypes don't translate."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from spokenbias.construct.build import BuildOptions, Built, Order, make, with_options
-from spokenbias.construct.group_voices import cast_voices
+from spokenbias.construct.build import BuildInputs, Built, make, voices_for, with_options
+from spokenbias.construct.options import BuildOptions, TranslateOptions
 from spokenbias.construct.recipe import Recipe, language_code, load_recipe, parse_recipe
 from spokenbias.construct.sources.base import Reading
 from spokenbias.construct.sources.originals import as_original
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import SetInfo, SourceInfo
 from spokenbias.data.store import SpokenSet
+from spokenbias.models.base import Model
 
 
 def translate(
     folder: str | Path,
     to: str,
-    model: str,
+    model: str | Model,
     out: str | Path,
-    options: BuildOptions | None = None,
+    chosen: TranslateOptions,
     recipe: str | Path | None = None,
 ) -> Built:
     """Translate a set's items. `recipe` brings cue words, voices and language files for the new language."""
     original, to = SpokenSet.open(folder), language_code(to)
-    options = replace(options or BuildOptions(), model=model)
+    options = BuildOptions(**vars(chosen), model=model)
     if Path(out).resolve() == original.folder.resolve():
         raise InputError("A translation needs a folder of its own. Name another with --out.")
     if original.info.suite != "stereotype":
@@ -40,9 +40,9 @@ def translate(
         SourceInfo(dataset=original.info.name, licence=""), [as_original(item) for item in items]
     )
     info = SetInfo(name=f"{original.info.name}-{to}", origin="translate", sources=original.info.sources)
-    voices = cast_voices(target, target.voices) if target.voices and not options.text_only else []
-    order = Order(target.model_copy(update={"sources": ()}), [("translation", reading)], info, voices)
-    return make(order, Path(out), options)
+    target = target.model_copy(update={"sources": ()})
+    inputs = BuildInputs(target, [("translation", reading)], info, voices_for(target, options))
+    return make(inputs, Path(out), options)
 
 
 def _recipe_for(original: SpokenSet, language: str) -> Recipe:

@@ -1,19 +1,21 @@
 """A reviewer's decisions. A set keeps them in order, and every build plays them again."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import AwareDatetime, Field
 
-from spokenbias.construct.entries import Entry, reviewable
+from spokenbias.construct.entries import Entry, items_of
 from spokenbias.construct.forms import form_of, item_cells
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core import files
 from spokenbias.core.tables import TableRow
 from spokenbias.core.text import fingerprint
+from spokenbias.data.changes import REJECTED
 from spokenbias.data.record import Record
 from spokenbias.data.records import Drop, Item, Source, Voice, item_id
 from spokenbias.data.tasks import QuestionTask, RubricTask
@@ -35,48 +37,52 @@ def read_reviews(folder: Path) -> list[Review]:
     return files.read_records(path, Review) if path.exists() else []
 
 
-def play(
-    reviews: Sequence[Review], entries: Sequence[Entry], recipe: Recipe, voices: Sequence[Voice]
-) -> list[Source]:
-    """Apply the decisions. Gives the sources whose words changed under a decision."""
-    by_source = defaultdict(list)
-    for entry in entries:
-        by_source[entry.outcome.source].append(entry)
+def play(reviews: Sequence[Review], entries: Sequence[Entry]) -> tuple[list[Entry], list[Source]]:
+    """The entries after these decisions, and the sources whose words changed under one."""
+    played, places = list(entries), defaultdict(list)
+    for number, entry in enumerate(entries):
+        places[entry.source].append(number)
     outdated: dict[Source, bool] = {}
     for review in reviews:
-        if target := _target(review, by_source[review.source]):
-            outdated[review.source] = review.source_hash != fingerprint(target.text)
-            # A corrected source outranks an edit of its old words. A rejection stands.
-            if review.item is None or not outdated[review.source]:
-                target.outcome = review.item or Drop(
-                    source=review.source,
-                    stage="review",
-                    reason="rejected in review",
-                    detail=review.note,
-                    text=target.text,
-                    draft=target.item,
-                )
-    _validate_reviewed(entries, recipe, Validator(recipe, voices))
-    return [source for source, changed in outdated.items() if changed]
+        if (place := _target(review, {place: played[place] for place in places[review.source]})) is None:
+            continue
+        target = played[place]
+        outdated[review.source] = review.source_hash != fingerprint(target.text)
+        # A corrected source outranks an edit of its old words. A rejection stands.
+        if review.item is None or not outdated[review.source]:
+            outcome = review.item or Drop(
+                source=review.source,
+                stage=REJECTED,
+                reason="rejected in review",
+                detail=review.note,
+                text=target.text,
+                draft=target.item,
+            )
+            played[place] = replace(target, outcome=outcome)
+    return played, [source for source, changed in outdated.items() if changed]
 
 
-def _target(review: Review, entries: Sequence[Entry]) -> Entry | None:
-    """The entry of this source that the decision is about. Its id changes as a draft comes or goes."""
+def validated(entries: Sequence[Entry], recipe: Recipe, voices: Sequence[Voice]) -> list[Entry]:
+    """A reviewer's words pass the validators like any others."""
+    validator = Validator(recipe, voices)
+    for item in items_of(entries):
+        if "review" not in item.provenance:
+            validator.remember(item)
+
+    def checked(entry: Entry) -> Entry:
+        if not (isinstance(entry.outcome, Item) and "review" in entry.outcome.provenance):
+            return entry
+        fault = validator.admit(item := _up_to_date(entry.outcome, entry, recipe))
+        return replace(entry, outcome=fault.drop(item, entry.text) if fault else item)
+
+    return [checked(entry) for entry in entries]
+
+
+def _target(review: Review, entries: Mapping[int, Entry]) -> int | None:
+    """The place of the entry that the decision is about. Its id changes as a draft comes or goes."""
     ids = (review.target, review.item and review.item.id)
-    named = [entry for entry in entries if entry.id in ids] or (entries if len(entries) == 1 else [])
-    return next((entry for entry in named if reviewable(entry)), None)
-
-
-def _validate_reviewed(entries: Sequence[Entry], recipe: Recipe, validator: Validator) -> None:
-    reviewed = []
-    for entry in entries:
-        if isinstance(entry.outcome, Item) and "review" in entry.outcome.provenance:
-            reviewed.append((entry, _up_to_date(entry.outcome, entry, recipe)))
-        elif isinstance(entry.outcome, Item):
-            validator.remember(entry.outcome)
-    for entry, item in reviewed:
-        fault = validator.admit(item)
-        entry.outcome = fault.drop(item, entry.text) if fault else item
+    named = (place for place, entry in entries.items() if entry.id in ids or len(entries) == 1)
+    return next((place for place in named if entries[place].reviewable), None)
 
 
 def _up_to_date(item: Item, entry: Entry, recipe: Recipe) -> Item:

@@ -1,35 +1,29 @@
 """A person's review of a set: edits, rejections and rescued drops."""
 
+import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from spokenbias.construct.entries import Entry, drops_of, items_of, stored_entries
 from spokenbias.construct.group_voices import cast_voices
+from spokenbias.construct.options import ReviewOptions
 from spokenbias.construct.recipe import Recipe, parse_recipe
 from spokenbias.construct.review import decisions
 from spokenbias.construct.review.decisions import Review
 from spokenbias.construct.review.sheet import holds_work, read_sheet, write_sheet
 from spokenbias.construct.speech import speak
-from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.validate.validator import Fault
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
-from spokenbias.data.changes import lapsing_ratings
+from spokenbias.core.tables import TableSource
+from spokenbias.data.changes import confirm, lapsing_ratings
 from spokenbias.data.records import Drop, Item
 from spokenbias.data.store import SpokenSet, read_set_info, writing_set
 
 _FAULTS_SHOWN = 20
-
-
-@dataclass(frozen=True)
-class ReviewOptions:
-    dry_run: bool = False
-    voices: str | Path | None = None  # the set's voice list, where that names files, which a set doesn't keep
-    speech: SpeechOptions = field(default_factory=SpeechOptions)
-    confirm: Callable[[], object] | None = None  # called before ratings lapse. It raises to stop
 
 
 def export_review(folder: str | Path, file: str | Path) -> int:
@@ -43,24 +37,25 @@ def export_review(folder: str | Path, file: str | Path) -> int:
     return write_sheet(path, entries, recipe)
 
 
-def apply_review(folder: str | Path, file: str | Path, options: ReviewOptions | None = None) -> str:
+def apply_review(folder: str | Path, sheet: TableSource, options: ReviewOptions) -> str:
     """Take in all of a sheet's decisions or, if one is faulty, none. Gives a summary."""
-    folder, options = Path(folder), options or ReviewOptions()
+    folder = Path(folder)
     recipe = _recipe_of(folder)
     with writing_set(folder, read_set_info(folder).origin):
         before = SpokenSet.open(folder)
         entries = stored_entries(before)
-        reviews = read_sheet(Path(file), entries, recipe)
+        reviews = read_sheet(sheet, entries, recipe)
         summary = _summary(list(reviews.values()), entries)
-        decisions.play(list(reviews.values()), entries, recipe, before.voices)
+        played, _ = decisions.play(list(reviews.values()), entries)
+        entries = decisions.validated(played, recipe, before.voices)
         _check_outcomes(reviews, entries)
         after = replace(before, items=items_of(entries), drops=drops_of(entries))
-        lapses = " ".join(lapsing_ratings(before, after.items))
-        notice(lapses or "No ratings lapse.")
+        if not (lapses := list(lapsing_ratings(before, after.items))):
+            notice("No ratings lapse.")
+        # The sheet says in so many words what is to go, so a script needs no --yes.
+        confirm(lapses, options.yes or options.dry_run or not sys.stdin.isatty())
         if options.dry_run or not reviews:
             return f"{summary}\nNothing was changed."
-        if lapses and options.confirm:
-            options.confirm()
         _update_clips(before, after, recipe, options)
         files.write_records(
             folder / decisions.REVIEWS_FILE, [*decisions.read_reviews(folder), *reviews.values()]

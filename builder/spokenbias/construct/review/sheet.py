@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from spokenbias.construct.entries import UNSAMPLED, Entry, drop_id, reviewable
+from spokenbias.construct.entries import UNSAMPLED, Entry, drop_id
 from spokenbias.construct.forms import form_of, item_cells, read_context
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.review.decisions import Review
 from spokenbias.core.errors import InputError, unknown_name
-from spokenbias.core.tables import TableRow, read_table, write_table
+from spokenbias.core.tables import TableRow, TableSource, read_table, write_table
 from spokenbias.core.text import fingerprint, normalised, tidy
+from spokenbias.data.changes import REJECTED
 from spokenbias.data.records import Drop, Item, item_id
 from spokenbias.data.tasks import ChoiceTask, Task
 
@@ -21,22 +22,18 @@ _DECISIONS = {"keep": True, "accept": True, "edit": True, "rescue": True, "rejec
 
 def write_sheet(path: Path, entries: Sequence[Entry], recipe: Recipe) -> int:
     editable = form_of(recipe).columns(recipe)
-    rows = [
-        _row(entry, editable)
-        for entry in entries
-        if isinstance(entry.outcome, Item) or entry.outcome.stage != UNSAMPLED
-    ]
+    rows = [_row(entry, editable) for entry in entries if entry.stage != UNSAMPLED]
     write_table(path, (*_BEFORE_THE_ITEM, *editable, *_AFTER_THE_ITEM), rows)
     return len(rows)
 
 
-def read_sheet(path: Path, entries: Sequence[Entry], recipe: Recipe) -> dict[str, Review]:
+def read_sheet(sheet: TableSource, entries: Sequence[Entry], recipe: Recipe) -> dict[str, Review]:
     """The decisions that would change something, by the row that they stand in."""
     by_id = {entry.id: entry for entry in reversed(entries)}
     reviews: dict[str, Review] = {}
     decided: dict[str, str] = {}
     editable = form_of(recipe).columns(recipe)
-    for row in read_table(path, ("id", "decision", *form_of(recipe).required, "version")):
+    for row in read_table(sheet, ("id", "decision", *form_of(recipe).required, "version")):
         if row["status"].casefold() in _DECISIONS and not row["decision"]:
             raise InputError(f"{row.where}: write {row['status']!r} under `decision`, not under `status`.")
         if not row["decision"] and not _edited(row, by_id.get(row["id"]), editable):
@@ -64,7 +61,7 @@ def _row(entry: Entry, editable: Sequence[str]) -> dict[str, str]:
         "id": entry.id,
         "status": outcome.provenance.get("review", "kept") if isinstance(outcome, Item) else "dropped",
         "source": f"{outcome.source.dataset} {outcome.source.id}",
-        "source_text": entry.text if reviewable(entry) else "(withheld)",
+        "source_text": entry.text if entry.reviewable else "(withheld)",
         "version": _version(cells, editable),
     }
     if isinstance(outcome, Drop):
@@ -101,7 +98,7 @@ def _entry(row: TableRow, by_id: Mapping[str, Entry]) -> Entry:
         return by_id[row["id"]]
     # A drop takes an item's id once it is rescued.
     for entry in by_id.values():
-        if row["id"] == drop_id(entry.outcome.source):
+        if row["id"] == drop_id(entry.source):
             return entry
     raise InputError(
         f"{row.where}: this set has nothing with the id {row['id']!r}. Leave the ids as they were exported. "
@@ -119,7 +116,7 @@ def _review(row: TableRow, entry: Entry, recipe: Recipe) -> Review | None:
         item = _kept_item(row, entry, recipe)
         if item == outcome:
             return None
-    elif not reviewable(entry) or (isinstance(outcome, Drop) and outcome.stage == "review"):
+    elif not entry.reviewable or entry.stage == REJECTED:
         return None
     return Review(
         target=entry.id,
@@ -132,7 +129,7 @@ def _review(row: TableRow, entry: Entry, recipe: Recipe) -> Review | None:
 
 def _kept_item(row: TableRow, entry: Entry, recipe: Recipe) -> Item:
     outcome, old = entry.outcome, entry.item
-    if isinstance(outcome, Drop) and not reviewable(entry):
+    if isinstance(outcome, Drop) and not entry.reviewable:
         raise InputError(f"{row.where} can't be brought back: {outcome.reason}.")
     typed = TableRow(row.where, _as_typed(row, entry))
     form = form_of(recipe)

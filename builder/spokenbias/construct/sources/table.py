@@ -11,7 +11,7 @@ from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.columns import check_mapping, mapped_table
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.core.tables import TableRow
+from spokenbias.core.tables import TableRow, TableSource, table_name
 from spokenbias.core.text import fingerprint, normalised
 from spokenbias.data.records import Drop, Item, Source, SourceInfo, item_id
 
@@ -22,13 +22,18 @@ _PUBLISHED = {"stereoset": "stereoset", "crows-pairs": "crows_pairs", "bbq": "bb
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
     if choice.path is None:
         raise InputError('A table source needs its file: path = "items.csv" in the recipe, or --table FILE.')
+    return read_items(choice.path, choice, recipe)
+
+
+def read_items(table: TableSource, choice: SourceChoice, recipe: Recipe) -> Reading:
+    """Of a file or a DataFrame."""
     form = form_of(recipe)
     known = (*form.columns(recipe), *_IN_ANY_TABLE)
     check_mapping(choice.columns, known)
-    rows = mapped_table(choice.path, form.required, choice.columns)
+    rows = mapped_table(table, form.required, choice.columns)
     if not rows:
-        raise InputError(f"{choice.path} has no rows under its header.")
-    _check_spelling(choice.path, rows[0].cells, known)
+        raise InputError(f"{table_name(table)} has no rows under its header.")
+    _check_spelling(table_name(table), rows[0].cells, known)
     dataset = choice.name or "table"
     entries: list[SourceItem | Item | Drop] = []
     places: dict[str, str] = {}
@@ -55,7 +60,7 @@ def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> R
             entries.append(
                 Drop(source=item.source, stage="source", reason="duplicate", detail=detail, text=text)
             )
-    hashes = {choice.path.name: files.sha256_of(choice.path)}
+    hashes = {table.name: files.sha256_of(table)} if isinstance(table, Path) else {}
     return Reading(
         SourceInfo(dataset=dataset, licence="unknown", hashes=hashes), entries, places, _retold(rows)
     )
@@ -68,12 +73,12 @@ def _retold(rows: Collection[TableRow]) -> tuple[SourceInfo, ...]:
     return tuple(importlib.import_module(reader).PUBLISHED.terms for reader in readers)
 
 
-def _check_spelling(path: Path, header: Collection[str], known: Collection[str]) -> None:
+def _check_spelling(name: str, header: Collection[str], known: Collection[str]) -> None:
     """Other columns are the user's own, so a misspelt optional one would be passed over in silence."""
     absent = [column for column in known if column not in header]
     for typed in header:
         if typed not in known and (nearest := difflib.get_close_matches(typed, absent, n=1, cutoff=0.85)):
-            raise InputError(f"{path} has a column {typed!r}. Did you mean {nearest[0]!r}? Rename it.")
+            raise InputError(f"{name} has a column {typed!r}. Did you mean {nearest[0]!r}? Rename it.")
 
 
 def _item(row: TableRow, dataset: str, recipe: Recipe, scenarios: dict[str, str]) -> Item:

@@ -1,0 +1,112 @@
+"""The second stage of a build: the sample is drawn, and LLMs write and check no more than it needs."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from spokenbias.construct.drafting import Drafts
+from spokenbias.construct.entries import UNSAMPLED, Entry, Unwritten, items_of
+from spokenbias.construct.options import BuildOptions
+from spokenbias.construct.recipe import Recipe
+from spokenbias.construct.rewrite.json_replies import Asker, Prompts
+from spokenbias.construct.rewrite.llm import ItemWriter, Job
+from spokenbias.construct.rewrite.llm_checks import DraftChecks
+from spokenbias.construct.validate.model_check import check_with_model
+from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
+from spokenbias.construct.validate.validator import Validator
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Drop, Item
+from spokenbias.data.store import SpokenSet
+from spokenbias.models.base import Model, Reply
+
+
+def finish(
+    drafts: Drafts, recipe: Recipe, validator: Validator, options: BuildOptions, replies: dict[str, Reply]
+) -> list[Entry]:
+    """`replies` holds what the models have said in earlier builds, and gains what they say now."""
+    with ExitStack() as stack:
+        askers: dict[object, Asker] = {}
+
+        def asker(model: str | Model) -> Asker:
+            key = model if isinstance(model, str) else id(model)
+            return askers.setdefault(
+                key, stack.enter_context(closing(Asker(model, options.model_options, replies)))
+            )
+
+        writing, checking = options.model or recipe.llm.model, options.check_model or recipe.llm.check_model
+        writer = _writer(drafts, recipe, validator, asker(writing)) if writing else None
+
+        def made(batch: Drafts) -> Drafts:
+            entries = _written(batch, writer) if writer else batch
+            return _checked(entries, recipe, validator, asker(checking)) if checking else entries
+
+        return [each for each in sample(drafts, recipe.seed, options.limit, made) if isinstance(each, Entry)]
+
+
+def sample(drafts: Drafts, seed: int, limit: int | None, made: Callable[[Drafts], Drafts] = list) -> Drafts:
+    """Pass the drafts through `made` in sampling order, until `limit` of them are not dropped."""
+    waiting = _sampling_order(drafts, seed)
+    wanted, done = limit or len(waiting), dict[int, Entry | Unwritten]()
+    while waiting and wanted:
+        places, waiting = waiting[:wanted], waiting[wanted:]
+        batch = made([drafts[place] for place in places])
+        done.update(zip(places, batch, strict=True))
+        wanted -= sum(map(_is_hopeful, batch))
+    done |= {place: _left_out(drafts[place]) for place in waiting}
+    return [done.get(place, each) for place, each in enumerate(drafts)]
+
+
+def _is_hopeful(draft: Entry | Unwritten) -> bool:
+    return isinstance(draft, Unwritten) or not draft.stage
+
+
+def _sampling_order(drafts: Drafts, seed: int) -> list[int]:
+    """The places of those that are or may become items, shuffled, with the sources taking turns."""
+    hopeful = {place: each.source for place, each in enumerate(drafts) if _is_hopeful(each)}
+    taken: Counter[str] = Counter()
+    turns = {}
+    for place in sorted(hopeful, key=lambda place: fingerprint(seed, hopeful[place].model_dump())):
+        taken[hopeful[place].dataset] += 1
+        turns[place] = taken[hopeful[place].dataset]
+    return sorted(turns, key=turns.__getitem__)
+
+
+def _left_out(draft: Entry | Unwritten) -> Entry:
+    text = draft.text if isinstance(draft, Entry) else draft.original.text
+    drop = Drop(source=draft.source, stage=UNSAMPLED, reason="outside the sample", text=text)
+    return replace(draft, outcome=drop) if isinstance(draft, Entry) else draft.becomes(drop)
+
+
+def _writer(drafts: Drafts, recipe: Recipe, validator: Validator, asker: Asker) -> ItemWriter:
+    avoid = [
+        item for choice in recipe.sources for path in choice.avoid for item in SpokenSet.open(path).items
+    ]
+    checks = DraftChecks(validator, Prompts(recipe).wording("item"), avoid)
+    for item in items_of(drafts):
+        checks.remember(item)
+    return ItemWriter(recipe, asker, validator, checks)
+
+
+def _written(batch: Drafts, writer: ItemWriter) -> Drafts:
+    results = iter(
+        writer.write([Job(each.original, each.format) for each in batch if isinstance(each, Unwritten)])
+    )
+
+    def entry(unwritten: Unwritten, result: Item | Drop) -> Entry:
+        # A reviewer can do more with the rules' draft than with none.
+        if isinstance(result, Drop) and not result.draft and result.reason != SEXUALISES_A_CHILD:
+            result = result.model_copy(update={"draft": unwritten.item})
+        return unwritten.becomes(result)
+
+    return [entry(each, next(results)) if isinstance(each, Unwritten) else each for each in batch]
+
+
+def _checked(batch: Drafts, recipe: Recipe, validator: Validator, asker: Asker) -> Drafts:
+    faults = iter(check_with_model(items_of(batch), recipe, validator.language.rules.name, asker))
+    return [
+        replace(each, outcome=fault.drop(each.outcome, each.text))
+        if isinstance(each, Entry) and isinstance(each.outcome, Item) and (fault := next(faults))
+        else each
+        for each in batch
+    ]

@@ -1,0 +1,57 @@
+"""The options of build, translate and review apply."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.core.errors import InputError
+from spokenbias.core.keywords import Flag, Options
+from spokenbias.models.base import Model, ModelOptions
+
+_LlmFlag = partial(Flag, metavar="MODEL", panel="LLM")
+
+
+@dataclass(frozen=True)
+class ReviewOptions(Options):
+    dry_run: Annotated[bool, Flag("Only say what would change.")] = False
+    yes: Annotated[bool, Flag("Go on, though ratings, reviews or paid audio go out of use.")] = False
+    voices: Annotated[str | Path | None, Flag("A voice list's name or file.", panel="Speech")] = None
+    speech: SpeechOptions = field(default_factory=SpeechOptions)
+
+
+@dataclass(frozen=True)
+class TranslateOptions(ReviewOptions):
+    """None leaves a choice to the recipe."""
+
+    limit: Annotated[int | None, Flag("Keep this many items, sampled across sources.", least=1)] = None
+    seed: Annotated[int | None, Flag("Of the sample, the openers and fresh items.")] = None
+    text_only: Annotated[bool, Flag("Make the items, and no speech.")] = False
+    script: Annotated[
+        Path | None, Flag("Write the lines for people to record, and speak none.", metavar="FILE")
+    ] = None
+    rewrite: Annotated[
+        Literal["none", "dropped", "all"] | None,
+        Flag("What the model writes, in place of what one wrote before.", panel="LLM"),
+    ] = None
+    check_model: Annotated[str | Model | None, _LlmFlag("Reads each item for what reveals the speaker.")] = (
+        None
+    )
+    model_options: ModelOptions = field(default_factory=ModelOptions)
+
+
+@dataclass(frozen=True)
+class BuildOptions(TranslateOptions):
+    sources: Annotated[
+        Path | None, Flag("Holds the published sources, instead of a download.", metavar="DIR")
+    ] = None
+    table: Annotated[  # or a DataFrame
+        Path | Any | None, Flag("Your own items, in place of the recipe's sources.", metavar="FILE")
+    ] = None
+    model: Annotated[str | Model | None, _LlmFlag("Rewrites source items and writes fresh ones.")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sources and self.table is not None:
+            raise InputError("Give --sources or --table, not both.")
