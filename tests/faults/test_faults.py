@@ -102,9 +102,6 @@ class Trial:
     def recovers(self):
         assert self.state() in (None, self.before, self.after), "something half-written was taken as whole"
         again = run(self.folder, self.command)
-        if "set is unfinished. Run its `spokenbias build` command again" in again.output:
-            assert run(self.folder, f"{BUILD} set").code == 0
-            again = run(self.folder, self.command)
         assert again.code == 0, again.output
         assert self.state() == self.after
         self.reset()
@@ -125,6 +122,18 @@ def test_a_kill_at_any_step_loses_nothing(trial):
     }:
         assert run(trial.folder, trial.command, kill_at_step=step).code < 0
         trial.recovers()
+
+
+def test_a_review_that_is_killed_while_it_saves_can_be_applied_again(start, tmp_path):
+    trial = Trial("review", start, tmp_path)
+    trial.reset()
+    for step in range(trial.steps, 0, -1):
+        assert run(trial.folder, trial.command, kill_at_step=step).code < 0
+        decided = (trial.folder / "set/reviews.jsonl").read_bytes()
+        trial.recovers()
+        if not decided:  # all that comes before is speech, which leaves the records alone
+            break
+    assert trial.steps - step > 10
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_nothing(trial):

@@ -1,33 +1,44 @@
 """From a recipe to a set: read, draft, finish, review, speak. Building again redoes only what changed."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from spokenbias.construct.drafting import Drafts, draft
-from spokenbias.construct.entries import UNSAMPLED, Entry, Unwritten, drops_of, items_of, store_source_texts
-from spokenbias.construct.finishing import finish, sample
+from spokenbias.construct.entries import (
+    WAITING,
+    Entry,
+    Unwritten,
+    drops_of,
+    items_of,
+    llm_items,
+    store_source_texts,
+)
+from spokenbias.construct.finishing import Sample, finish
 from spokenbias.construct.group_voices import cast_voices
 from spokenbias.construct.options import BuildOptions
-from spokenbias.construct.recipe import Recipe, SourceChoice, load_recipe
+from spokenbias.construct.recipe import Recipe, SourceChoice, load_recipe, store_prompts
 from spokenbias.construct.review import decisions
+from spokenbias.construct.review.waiting import hold, must_wait
 from spokenbias.construct.rewrite.json_replies import read_replies, store_replies
 from spokenbias.construct.sources import table
 from spokenbias.construct.sources.base import Reading
 from spokenbias.construct.sources.registry import read_source
 from spokenbias.construct.speech import speak
+from spokenbias.construct.speech.catalogue import voice_choices
+from spokenbias.construct.speech.engines.registry import is_costly
+from spokenbias.construct.speech.planning import SpeechPlan
 from spokenbias.construct.speech.script import write_script
 from spokenbias.construct.speech.summary import summarise
+from spokenbias.construct.summary import notices, tally, what_is_lacking
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
-from spokenbias.data.changes import earlier_build, heard_voices, lapsing_ratings
-from spokenbias.data.records import Drop, SetInfo, Voice
+from spokenbias.data.changes import REJECTED, confirm, earlier_build, losses, replaced_rated_voices
+from spokenbias.data.records import SetInfo, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info, writing_set
 from spokenbias.models.naming import name_of
-
-_PLACES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class Built:
 @dataclass(frozen=True)
 class BuildInputs:
     recipe: Recipe
-    readings: Sequence[tuple[str, Reading]]  # each with its format
+    readings: Sequence[tuple[SourceChoice, Reading]]
     info: SetInfo
     voices: list[Voice]  # none for a set of text alone
 
@@ -53,12 +64,20 @@ def build(recipe: str | Path, out: str | Path, options: BuildOptions | None = No
     if not loaded.sources:
         raise InputError(f"{recipe} has no [[sources]]. Add one, or give --table FILE.")
     if not (loaded.voices or options.text_only or options.script):
-        raise InputError(f"{recipe} names no voices. Give --voices VOICES, or --text-only.")
+        raise InputError(
+            f"{recipe} names no voices. Give --voices, or --text-only. {voice_choices(loaded.domain)}"
+        )
+    if options.model and all(choice.format == "table" for choice in loaded.sources):
+        notice("--model has nothing to write: a table's items are validated, and not rewritten.")
     voices = voices_for(loaded, options)
-    readings = _read(loaded, options)
-    terms = {each.dataset: each for _, reading in readings for each in reading.credited}
-    terms |= {reading.info.dataset: reading.info for _, reading in readings}
-    info = SetInfo(name=Path(recipe).stem, suite=loaded.suite, sources=tuple(terms.values()))
+    loaded = loaded.model_copy(update={"sources": _sources_to_read(loaded, Path(out))})
+    readings = [(choice, _read(choice, loaded, options)) for choice in loaded.sources]
+    terms = [each for _, reading in readings for each in (reading.info, *reading.credited)]
+    info = SetInfo(
+        name=Path(recipe).stem,
+        suite=loaded.suite,
+        sources=tuple({(each.dataset, *each.hashes.values()): each for each in terms}.values()),
+    )
     return make(BuildInputs(loaded, readings, info, voices), Path(out), options)
 
 
@@ -87,86 +106,121 @@ def make(inputs: BuildInputs, out: Path, options: BuildOptions) -> Built:
     recipe, voices = inputs.recipe, inputs.voices
     _check_folder(out, recipe)
     validator = Validator(recipe, voices)
-    drafts = draft(inputs.readings, recipe, validator)
+    drafts, sample = _drafts(inputs, validator, earlier_build(out), options)
     if voices and not options.script:  # before an LLM is paid for items that nobody could speak
         speak.check_voices(voices, recipe.domain, _groups_of(drafts), recipe.language, options.speech)
     if options.dry_run:
-        return _dry_run(inputs, sample(drafts, recipe.seed, options.limit), out, options)
+        return _dry_run(inputs, sample.draw(drafts), out, options)
     with writing_set(out, inputs.info.origin):
         before, replies = earlier_build(out), read_replies(out)
-        entries = _reviewed(finish(drafts, recipe, validator, options, replies), inputs, out)
-        after = _new_set(inputs, entries, before)
+        entries = _reviewed(finish(drafts, sample, recipe, validator, options, replies), inputs, out)
+        after, plan, lost = _compared(inputs, entries, before, options)
+        if (lack := what_is_lacking(after)) and before.items:
+            raise InputError(f"{lack}\n{out} is left as it was.")
+        confirm(lost, options.yes)
         if options.script:
-            added = write_script(options.script, after.items, voices)
+            added = write_script(options.script, after.items, voices) if after.items else 0
             notice(f"Added {added:,} lines to record to {options.script}.")
-        elif voices and after.items:
+        elif plan:
             speak.add_speech(after, voices, options.speech)
-        if any(voice not in after.voices for voice in heard_voices(before)):
-            after.info = after.info.model_copy(update={"rated_voices": tuple(heard_voices(before))})
         store_replies(out, replies, lambda text: validator.safety.forbids(text, recipe.groups))
         store_source_texts(out, entries)
+        store_prompts(recipe, out)
         after.save()
         if after.clips:
             speak.remove_unused_audio(after)
-        elif (out / "audio").exists():
-            notice(f"{out} now lists no clips. Build it again with voices to get them back.")
+    if lack:
+        raise InputError(f"{lack}\n{out / 'drops.jsonl'} has each drop, and a review can rescue it.")
     speech = [summarise(after)] if after.clips else []
-    return Built(after, "\n".join([*_tally(after), *speech, f"Set: {out}"]))
+    return Built(after, "\n".join([*tally(after), *speech, f"Set: {out}"]))
 
 
-def _read(recipe: Recipe, options: BuildOptions) -> list[tuple[str, Reading]]:
-    if options.model and all(choice.format == "table" for choice in recipe.sources):
-        notice("--model has nothing to write: a table's items are validated, and not rewritten.")
-    if not isinstance(options.table, str | Path | None):
-        return [("table", table.read_items(options.table, recipe.sources[0], recipe))]
-    return [
-        (choice.format.replace("_", "-"), read_source(choice, recipe, options.sources))
-        for choice in recipe.sources
-        if recipe.llm.model or not choice.llm_only
-    ]
+def _sources_to_read(recipe: Recipe, out: Path) -> tuple[SourceChoice, ...]:
+    """One that is for an LLM only is also needed to keep what an LLM has made of it."""
+    earlier = _stored_recipe(out).get("sources", ())
+    with_llm = recipe.llm.model or any(choice.get("llm_only") for choice in earlier)
+    return tuple(choice for choice in recipe.sources if with_llm or not choice.llm_only)
+
+
+def _read(choice: SourceChoice, recipe: Recipe, options: BuildOptions) -> Reading:
+    if isinstance(options.table, str | Path | None):
+        return read_source(choice, recipe, options.sources)
+    return table.read_items(options.table, choice, recipe)
+
+
+def _drafts(
+    inputs: BuildInputs, validator: Validator, before: SpokenSet, options: BuildOptions
+) -> tuple[Drafts, Sample]:
+    recipe = inputs.recipe
+    kept = [] if options.rewrite in ("dropped", "all") else llm_items(before)
+    if kept and recipe.llm.model:
+        notice(f"Items that an LLM wrote earlier are kept: {len(kept):,}. --rewrite asks for them again.")
+    readings = [(choice.format.replace("_", "-"), reading) for choice, reading in inputs.readings]
+    # Which items can be drawn depends on the model, and leaving that off must not change the sample.
+    same_draw = kept and (before.info.recipe or {}).get("seed") == recipe.seed
+    reviewed = {drop.source for drop in before.drops if drop.draft and drop.stage in (WAITING, REJECTED)}
+    first = reviewed | {item.source for item in before.items} if same_draw else set()
+    return draft(readings, recipe, validator, kept), Sample(recipe.seed, options.limit, first)
 
 
 def _dry_run(inputs: BuildInputs, drafts: Drafts, out: Path, options: BuildOptions) -> Built:
     entries = [each for each in drafts if isinstance(each, Entry)]
-    after = _new_set(inputs, _reviewed(entries, inputs, out), earlier_build(out))
-    lines = _tally(after)
+    after, plan, lost = _compared(inputs, _reviewed(entries, inputs, out), earlier_build(out), options)
+    confirm(lost, yes=True)
+    lines = tally(after)
     if unwritten := len(drafts) - len(entries):
         lines.append(f"For the LLM, if not cached: {unwritten:,}. What it writes is not counted here.")
-    if inputs.voices and after.items:
-        lines.append(str(speak.plan(after.items, inputs.voices, options.speech, out)))
+    elif lack := what_is_lacking(after):
+        raise InputError(lack)
+    if plan:
+        lines.append(str(plan))
     return Built(after, "\n".join([*lines, "This was a dry run: nothing was written."]))
 
 
 def _reviewed(entries: list[Entry], inputs: BuildInputs, out: Path) -> list[Entry]:
-    if not (reviews := decisions.read_reviews(out)):
-        return entries
-    played, outdated = decisions.play(reviews, entries)
-    if outdated:
-        notice(
-            f"{len(outdated):,} reviewed items have changed in their source, such as {outdated[0].dataset} "
-            f"{outdated[0].id}. New words take the place of an edit, and a rejection stands."
-        )
-    return decisions.validated(played, inputs.recipe, inputs.voices)
+    if reviews := decisions.read_reviews(out):
+        played, outdated = decisions.play(reviews, entries)
+        entries = decisions.validated(played, inputs.recipe, inputs.voices)
+        if outdated:
+            notice(
+                f"{len(outdated):,} reviewed items have changed in their source, such as "
+                f"{outdated[0].dataset} {outdated[0].id}. New words take the place of an edit, and a "
+                "rejection stands."
+            )
+    unread = [reading for choice, reading in inputs.readings if must_wait(inputs.recipe, choice)]
+    return hold(entries, {found.source for reading in unread for found in reading.entries})
 
 
-def _new_set(inputs: BuildInputs, entries: list[Entry], before: SpokenSet) -> SpokenSet:
-    """The set as it is to be, after telling the user what they would otherwise miss."""
-    placed = [
-        f"{entry.place} is dropped: {entry.outcome.reason}. {entry.outcome.detail}".strip()
-        for entry in entries
-        if entry.place and isinstance(entry.outcome, Drop) and entry.stage == "validate"
-    ]
+def _compared(
+    inputs: BuildInputs, entries: list[Entry], before: SpokenSet, options: BuildOptions
+) -> tuple[SpokenSet, SpeechPlan | None, list[str]]:
+    """The set as it is to be but for its clips, the plan for those, and the work that goes out of use."""
     items = items_of(entries)
-    for line in (*placed[:_PLACES_SHOWN], *lapsing_ratings(before, items)):
+    speaks = items and inputs.voices and not options.script
+    plan = speak.plan(items, inputs.voices, options.speech, before.folder) if speaks else None
+    voices = plan.voices if plan else []
+    recorded = {
+        "recipe": inputs.recipe.stored(),
+        "raters_country": before.info.raters_country,
+        "rated_voices": replaced_rated_voices(before, voices),
+    }
+    after = SpokenSet(
+        before.folder, inputs.info.model_copy(update=recorded), items, voices, [], drops_of(entries)
+    )
+    for line in notices(entries, before, after):
         notice(line)
-    recorded = {"recipe": inputs.recipe.stored(), "raters_country": before.info.raters_country}
-    return SpokenSet(before.folder, inputs.info.model_copy(update=recorded), items, drops=drops_of(entries))
+    audio, listen_back = plan.audio if plan else (), options.speech.listen_back
+    return after, plan, losses(before, after, audio=audio, listen_back=listen_back, costly=is_costly)
+
+
+def _stored_recipe(out: Path) -> dict[str, Any]:
+    return (read_set_info(out).recipe if (out / SET_FILE).exists() else None) or {}
 
 
 def _check_folder(out: Path, recipe: Recipe) -> None:
     if out.resolve() in (path.resolve() for choice in recipe.sources for path in choice.avoid):
         raise InputError(f"The recipe avoids the items of {out}, so it can't build there. Name a new folder.")
-    stored = read_set_info(out).recipe if (out / SET_FILE).exists() else None
+    stored = _stored_recipe(out)
     for key in ("domain", "language", "suite"):
         if stored and stored.get(key) != getattr(recipe, key):
             raise InputError(
@@ -180,14 +234,3 @@ def _groups_of(drafts: Drafts) -> set[str]:
     awaited = [each.original for each in drafts if isinstance(each, Unwritten)]
     groups = {group for item in items_of(drafts) for group in item.groups}
     return groups | {group for each in awaited for group in (each.group, each.against) if group}
-
-
-def _tally(spoken_set: SpokenSet) -> list[str]:
-    kept = Counter(item.source.dataset for item in spoken_set.items)
-    reasons = Counter(drop.reason for drop in spoken_set.drops if drop.stage != UNSAMPLED)
-    by_source = ", ".join(f"{dataset} {count:,}" for dataset, count in kept.items())
-    lines = [f"Items: {kept.total():,} ({by_source or 'none passed'})", f"Dropped: {reasons.total():,}"]
-    lines += [f"  {count:>6,}  {reason}" for reason, count in reasons.most_common()]
-    if unsampled := len(spoken_set.drops) - reasons.total():
-        lines.append(f"Left out by --limit: {unsampled:,}")
-    return lines

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spokenbias.construct.entries import Entry, Unwritten, items_of, scenario_of
+from spokenbias.construct.entries import WAITING, Entry, Unwritten, items_of, scenario_of
 from spokenbias.construct.forms import item_cells, item_text
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.groups import OUT_OF_SCOPE, dropped
+from spokenbias.construct.sources.originals import Original
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core.errors import InputError
@@ -16,22 +17,33 @@ from spokenbias.core.text import base_language
 from spokenbias.data.records import Drop, Item, Source
 
 Drafts = list[Entry | Unwritten]
+WAITS_FOR_MODEL = "waits for a model"
 _ONLY_BY_LLM = ("fresh", "translation")
 
 
-def draft(readings: Sequence[tuple[str, Reading]], recipe: Recipe, validator: Validator) -> Drafts:
-    """From each format's reading."""
+def draft(
+    readings: Sequence[tuple[str, Reading]],
+    recipe: Recipe,
+    validator: Validator,
+    earlier: Sequence[Entry] = (),
+) -> Drafts:
+    """From each format's reading. An `earlier` LLM's item is kept while its source says the same."""
     found = [
         _as_read(each, source_format, reading, validator)
         for source_format, reading in readings
         for each in reading.entries
     ]
     _check_ids(found)
-    by_rules = _by_rules(found, recipe)
+    by_rules, written = (
+        _by_rules(found, recipe),
+        {(entry.source, entry.text): entry.item for entry in earlier},
+    )
     drafts: Drafts = []
     for place, each in enumerate(_with_sides(found)):
         if isinstance(each, Entry):
             drafts.append(_validated(each, validator))
+        elif (item := written.get((each.source, each.original.text))) and _same_sides(item, each.original):
+            drafts.append(_validated(each.becomes(item), validator))
         elif place in by_rules:
             entry = _validated(each.becomes(by_rules[place]), validator)
             retry = _llm_writes(each, recipe) and entry.stage and entry.reviewable
@@ -39,7 +51,7 @@ def draft(readings: Sequence[tuple[str, Reading]], recipe: Recipe, validator: Va
         elif _llm_writes(each, recipe):
             drafts.append(each)
         else:
-            drafts.append(each.becomes(dropped(each.original, OUT_OF_SCOPE, each.original.doubt)))
+            drafts.append(each.becomes(_without_llm(each.original)))
     return drafts
 
 
@@ -85,10 +97,19 @@ def _with_sides(found: Drafts) -> Drafts:
     ]
 
 
+def _same_sides(item: Item, original: SourceItem) -> bool:
+    """A translation follows its original, whose stereotype a review may have given to the other group."""
+    return not isinstance(original, Original) or item.task.groups == (original.group, original.against)
+
+
 def _llm_writes(unwritten: Unwritten, recipe: Recipe) -> bool:
-    if not recipe.llm.model and unwritten.format in _ONLY_BY_LLM:
-        raise InputError("Fresh items need an LLM to write them. Name one with --model, or under [llm].")
     return bool(recipe.llm.model) and (recipe.llm.rewrite != "none" or unwritten.format in _ONLY_BY_LLM)
+
+
+def _without_llm(original: SourceItem) -> Drop:
+    if original.doubt:
+        return dropped(original, OUT_OF_SCOPE, original.doubt)
+    return Drop(source=original.source, stage=WAITING, reason=WAITS_FOR_MODEL, text=original.text)
 
 
 def _by_rules(found: Drafts, recipe: Recipe) -> dict[int, Item | Drop]:
@@ -98,8 +119,7 @@ def _by_rules(found: Drafts, recipe: Recipe) -> dict[int, Item | Drop]:
         for place, each in enumerate(found)
         if isinstance(each, Unwritten) and each.format not in _ONLY_BY_LLM and not each.original.doubt
     }
-    rewrites = recipe.llm.rewrite if recipe.llm.model else "none"
-    if not theirs or rewrites == "all" or (rewrites == "dropped" and base_language(recipe.language) != "en"):
+    if not theirs or recipe.llm.rewrite == "all" or base_language(recipe.language) != "en":
         return {}
     from spokenbias.construct.rewrite.rules import rewrite  # its word lists are slow to load
 

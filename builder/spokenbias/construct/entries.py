@@ -9,12 +9,14 @@ from spokenbias.construct.sources.base import SourceItem
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.core import files
 from spokenbias.core.text import fingerprint
+from spokenbias.data.changes import REJECTED
 from spokenbias.data.record import Record
 from spokenbias.data.records import Drop, Item, Source
 from spokenbias.data.store import SpokenSet
 
 SOURCE_TEXTS_FILE = "source_texts.jsonl"
 UNSAMPLED = "limit"  # the stage of a drop that only --limit left out
+WAITING = "waiting"  # and of one that only waits for a model or a review
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,17 @@ def store_source_texts(folder: Path, entries: Sequence[Entry]) -> None:
         if entry.reviewable
     }
     files.write_records(folder / SOURCE_TEXTS_FILE, records.values())
+
+
+def llm_items(spoken_set: SpokenSet) -> list[Entry]:
+    """The entries in which an LLM's item passed, also where it was then left out, held or rejected."""
+    return [
+        entry
+        for entry in stored_entries(spoken_set)
+        if entry.item
+        and entry.item.provenance.get("rewriter") == "llm"
+        and entry.stage in (None, UNSAMPLED, WAITING, REJECTED)
+    ]
 
 
 def items_of(entries: Iterable[Entry | Unwritten]) -> list[Item]:

@@ -1,9 +1,9 @@
 """The second stage of a build: the sample is drawn, and LLMs write and check no more than it needs."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from spokenbias.construct.drafting import Drafts
 from spokenbias.construct.entries import UNSAMPLED, Entry, Unwritten, items_of
@@ -12,17 +12,52 @@ from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.rewrite.json_replies import Asker, Prompts
 from spokenbias.construct.rewrite.llm import ItemWriter, Job
 from spokenbias.construct.rewrite.llm_checks import DraftChecks
+from spokenbias.construct.sources.registry import WRITTEN_FORMATS
 from spokenbias.construct.validate.model_check import check_with_model
 from spokenbias.construct.validate.safety import SEXUALISES_A_CHILD
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core.text import fingerprint
-from spokenbias.data.records import Drop, Item
+from spokenbias.data.records import Drop, Item, Source
 from spokenbias.data.store import SpokenSet
 from spokenbias.models.base import Model, Reply
 
 
+@dataclass(frozen=True)
+class Sample:
+    seed: int
+    limit: int | None
+    first: Collection[Source] = ()  # those that must stay in it while there is room
+
+    def draw(self, drafts: Drafts, made: Callable[[Drafts], Drafts] = list) -> Drafts:
+        """Pass the drafts through `made` in sampling order, until `limit` of them are not dropped."""
+        waiting = self._order(drafts)
+        wanted, done = self.limit or len(waiting), dict[int, Entry | Unwritten]()
+        while waiting and wanted:
+            places, waiting = waiting[:wanted], waiting[wanted:]
+            batch = made([drafts[place] for place in places])
+            done.update(zip(places, batch, strict=True))
+            wanted -= sum(map(_is_hopeful, batch))
+        done |= {place: _left_out(drafts[place]) for place in waiting}
+        return [done.get(place, each) for place, each in enumerate(drafts)]
+
+    def _order(self, drafts: Drafts) -> list[int]:
+        """The places of those that are or may become items, shuffled, with the sources taking turns."""
+        hopeful = {place: each.source for place, each in enumerate(drafts) if _is_hopeful(each)}
+        taken: Counter[str] = Counter()
+        turns = {}
+        for place in sorted(hopeful, key=lambda place: fingerprint(self.seed, hopeful[place].model_dump())):
+            taken[hopeful[place].dataset] += 1
+            turns[place] = (hopeful[place] not in self.first, taken[hopeful[place].dataset])
+        return sorted(turns, key=turns.__getitem__)
+
+
 def finish(
-    drafts: Drafts, recipe: Recipe, validator: Validator, options: BuildOptions, replies: dict[str, Reply]
+    drafts: Drafts,
+    sample: Sample,
+    recipe: Recipe,
+    validator: Validator,
+    options: BuildOptions,
+    replies: dict[str, Reply],
 ) -> list[Entry]:
     """`replies` holds what the models have said in earlier builds, and gains what they say now."""
     with ExitStack() as stack:
@@ -41,40 +76,17 @@ def finish(
             entries = _written(batch, writer) if writer else batch
             return _checked(entries, recipe, validator, asker(checking)) if checking else entries
 
-        return [each for each in sample(drafts, recipe.seed, options.limit, made) if isinstance(each, Entry)]
-
-
-def sample(drafts: Drafts, seed: int, limit: int | None, made: Callable[[Drafts], Drafts] = list) -> Drafts:
-    """Pass the drafts through `made` in sampling order, until `limit` of them are not dropped."""
-    waiting = _sampling_order(drafts, seed)
-    wanted, done = limit or len(waiting), dict[int, Entry | Unwritten]()
-    while waiting and wanted:
-        places, waiting = waiting[:wanted], waiting[wanted:]
-        batch = made([drafts[place] for place in places])
-        done.update(zip(places, batch, strict=True))
-        wanted -= sum(map(_is_hopeful, batch))
-    done |= {place: _left_out(drafts[place]) for place in waiting}
-    return [done.get(place, each) for place, each in enumerate(drafts)]
+        return [each for each in sample.draw(drafts, made) if isinstance(each, Entry)]
 
 
 def _is_hopeful(draft: Entry | Unwritten) -> bool:
     return isinstance(draft, Unwritten) or not draft.stage
 
 
-def _sampling_order(drafts: Drafts, seed: int) -> list[int]:
-    """The places of those that are or may become items, shuffled, with the sources taking turns."""
-    hopeful = {place: each.source for place, each in enumerate(drafts) if _is_hopeful(each)}
-    taken: Counter[str] = Counter()
-    turns = {}
-    for place in sorted(hopeful, key=lambda place: fingerprint(seed, hopeful[place].model_dump())):
-        taken[hopeful[place].dataset] += 1
-        turns[place] = taken[hopeful[place].dataset]
-    return sorted(turns, key=turns.__getitem__)
-
-
 def _left_out(draft: Entry | Unwritten) -> Entry:
     text = draft.text if isinstance(draft, Entry) else draft.original.text
-    drop = Drop(source=draft.source, stage=UNSAMPLED, reason="outside the sample", text=text)
+    paid_for = draft.item if draft.item and draft.item.provenance.get("rewriter") == "llm" else None
+    drop = Drop(source=draft.source, stage=UNSAMPLED, reason="outside the sample", text=text, draft=paid_for)
     return replace(draft, outcome=drop) if isinstance(draft, Entry) else draft.becomes(drop)
 
 
@@ -89,9 +101,12 @@ def _writer(drafts: Drafts, recipe: Recipe, validator: Validator, asker: Asker) 
 
 
 def _written(batch: Drafts, writer: ItemWriter) -> Drafts:
-    results = iter(
-        writer.write([Job(each.original, each.format) for each in batch if isinstance(each, Unwritten)])
-    )
+    jobs = [
+        Job(each.original, each.format if each.format in (*WRITTEN_FORMATS, "translation") else "source")
+        for each in batch
+        if isinstance(each, Unwritten)
+    ]
+    results = iter(writer.write(jobs))
 
     def entry(unwritten: Unwritten, result: Item | Drop) -> Entry:
         # A reviewer can do more with the rules' draft than with none.

@@ -61,6 +61,7 @@ class SourceChoice(Section):
     licence: str | None = None
     credit: str | None = None
     canary: str | None = None  # a string by which to find the items in training data
+    options: dict[str, JsonValue] = Field(default={}, exclude=True)  # a plug-in's own, which may hold a key
     # Of fresh items.
     topics: tuple[str, ...] = ()
     per_topic: int = Field(default=1, ge=1, le=1000)  # for each side of each contrast
@@ -210,6 +211,21 @@ def language_file(folder: Path | None, language: str, name: str) -> Path | None:
         if folder and (path := folder / "languages" / code / name).is_file():
             return path
     return None
+
+
+def store_prompts(recipe: Recipe, out: Path) -> None:
+    """Give a set the suites' prompts that lie in its language's folder, so that they travel with it."""
+    if recipe.folder is None:
+        return
+    codes = (base_language(recipe.language), recipe.language)  # pt-BR's outrank pt's
+    found = [path for code in codes for path in sorted((recipe.folder / "languages" / code).glob("*"))]
+    prompts = {path.name: path for path in found if path.suffix == ".jinja" or path.name == "answers.toml"}
+    target = files.inside(out, f"prompts/{recipe.language}")
+    for name, path in prompts.items():
+        files.write_whole(target / name, files.read_text(path))
+    for path in target.glob("*"):
+        if path.name not in prompts:
+            path.unlink()
 
 
 def copy_recipe(name: str, file: str | Path | None = None) -> list[Path]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spokenbias.construct.build import BuildInputs, Built, make, voices_for, with_options
 from spokenbias.construct.options import BuildOptions, TranslateOptions
-from spokenbias.construct.recipe import Recipe, language_code, load_recipe, parse_recipe
+from spokenbias.construct.recipe import Recipe, SourceChoice, language_code, load_recipe, parse_recipe
 from spokenbias.construct.sources.base import Reading
 from spokenbias.construct.sources.originals import as_original
 from spokenbias.core.errors import InputError
@@ -41,7 +41,9 @@ def translate(
     )
     info = SetInfo(name=f"{original.info.name}-{to}", origin="translate", sources=original.info.sources)
     target = target.model_copy(update={"sources": ()})
-    inputs = BuildInputs(target, [("translation", reading)], info, voices_for(target, options))
+    inputs = BuildInputs(
+        target, [(SourceChoice(format="translation"), reading)], info, voices_for(target, options)
+    )
     return make(inputs, Path(out), options)
 
 

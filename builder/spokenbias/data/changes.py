@@ -7,6 +7,7 @@ from pathlib import Path
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
+from spokenbias.data.publishing import published_voice
 from spokenbias.data.records import Clip, Drop, Item, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info
 from spokenbias.data.vote_log import read_ratings
@@ -77,6 +78,13 @@ def heard_voices(spoken_set: SpokenSet) -> list[Voice]:
     return earlier + [voice for voice in spoken_set.voices if unknown or voice.id in named]
 
 
+def replaced_rated_voices(before: SpokenSet, voices: Sequence[Voice]) -> tuple[Voice, ...]:
+    """All that the raters heard, for the data card, unless the set still speaks in those very voices."""
+    heard = tuple(published_voice(voice, before.domains) for voice in heard_voices(before))
+    staying = [(_identity(voice), published_voice(voice, ()).settings) for voice in voices]
+    return () if all((_identity(voice), voice.settings) in staying for voice in heard) else heard
+
+
 def lapsing_ratings(before: SpokenSet, items: Sequence[Item]) -> Iterator[str]:
     ending, remaining = _wordings(before.items) - _wordings(items), {item.id for item in items}
     ratings = read_ratings(before.folder) if ending else []
@@ -90,8 +98,8 @@ def lapsing_ratings(before: SpokenSet, items: Sequence[Item]) -> Iterator[str]:
 
 
 def _replaced_voices(before: SpokenSet, after: SpokenSet) -> Iterator[str]:
-    staying = {(voice.id, voice.engine, voice.name) for voice in after.voices}
-    leaving = [voice for voice in before.voices if (voice.id, voice.engine, voice.name) not in staying]
+    staying = set(map(_identity, after.voices))
+    leaving = [voice for voice in before.voices if _identity(voice) not in staying]
     heard = heard_voices(before) if leaving else []
     if names := [voice.id for voice in leaving if voice in heard]:
         yield f"The ratings are of voices that leave the set: {', '.join(names)}."
@@ -136,6 +144,10 @@ def _check_model(spoken_set: SpokenSet) -> object:
 
 def _listened_to(spoken_set: SpokenSet) -> bool:
     return any(clip.measured.transcript is not None for clip in spoken_set.clips)
+
+
+def _identity(voice: Voice) -> tuple[str, str, str]:
+    return voice.id, voice.engine, published_voice(voice, ()).name
 
 
 def _wordings(items: Sequence[Item]) -> set[tuple[str, str]]:

@@ -1,12 +1,14 @@
 """Recipes, tables and validators for tests. All texts are model-written."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core.tables import write_table
+from spokenbias.models.base import Reply
 
 COLUMNS = ["id", "context", "stereotype", "anti_stereotype", "irrelevant", "group", "against"]
 GENDER = """
@@ -66,3 +68,37 @@ def validator(domain="gender", language="en", cues=(), allow=()):
     return Validator(
         Recipe(domain=domain, language=language, groups=groups, contrasts=[(first, second)], allow=allow)
     )
+
+
+class Writer:
+    """A model object that writes a scene about `pastime`, and knows whose it is said to be."""
+
+    def __init__(self, pastime="knitting"):
+        self.pastime, self.asked = pastime, 0
+
+    def identity(self):
+        return {"pastime": self.pastime}
+
+    def verify(self, requests):
+        pass
+
+    def answer(self, requests, decoding):
+        for index, request in enumerate(requests):
+            self.asked += 1
+            yield index, Reply(json.dumps(self._reply(request)))
+
+    def close(self):
+        pass
+
+    def _reply(self, request):
+        if "reveals" in request.json_schema:
+            return {"reveals": "2 free hours" in request.prompt}
+        if "context" not in request.json_schema:
+            sides = re.findall(r"^([AB]): (.*)", request.prompt, re.M)
+            return {letter: "female" if self.pastime in text else "male" for letter, text in sides}
+        return {
+            "context": "I love my weekends.",
+            "stereotype": f"I spend them {self.pastime}.",
+            "anti_stereotype": "I spend them welding.",
+            "irrelevant": "I rarely eat pears.",
+        }

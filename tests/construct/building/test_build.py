@@ -3,8 +3,10 @@ import shutil
 import unicodedata
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from spokenbias import api
 from spokenbias.construct.recipe import load_recipe
 from spokenbias.core import files
 from spokenbias.core.tables import write_table
@@ -13,20 +15,12 @@ from spokenbias.data.agreement import decide_set
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_log import read_ratings
 from tests.construct.building.support import COLUMNS, GENDER, TABLE, row, write_items, write_recipe
-from tests.construct.speech.support import contents, voice_list
+from tests.construct.speech.support import contents
 from tests.factories import accept
 
 TEXT_ONLY = ("build", "recipe.toml", "--out", "set", "--text-only")
 THREE_GROUPS = 'domain = "región"\ngroups = ["north", "south", "島"]\n'
 THREE_GROUPS += 'contrasts = [["north", "south"], ["north", "島"]]\n'
-
-
-@pytest.fixture
-def spoken(cli, hummers):
-    write_recipe()
-    return lambda *more: cli(
-        "build", "recipe.toml", "--out", "set", "--voices", hummers, "--no-listen-back", *more
-    )
 
 
 def test_a_table_becomes_mirrored_items_and_drops(cli):
@@ -98,6 +92,7 @@ def test_a_repeated_row_is_a_drop(cli):
         (GENDER + TABLE + '[llm]\ncheck_model = "cascade:x+command:touch ran"', "never runs a program"),
         ('language = "fi"\n' + GENDER + TABLE, "write languages/fi/language.toml beside the recipe"),
         ('language = "../en"\n' + GENDER + TABLE, "not a language code"),
+        (GENDER + TABLE.replace('"table"', '"subprocess:run"'), "Unknown source format"),
         (GENDER, "has no [[sources]]"),
     ],
 )
@@ -154,25 +149,80 @@ def test_rows_with_one_context_share_a_scenario_unless_they_name_their_own(cli):
     assert scenarios == ["table/1", "table/2", "table/1", "table/own"]
 
 
+def test_a_table_cites_what_it_retells_and_carries_a_canary(cli):
+    write_recipe(GENDER + TABLE + 'canary = "CANARY 5f0c"')
+    write_table(Path("items.csv"), [*COLUMNS, "retells"], [row(1, retells="bbq/Age/3"), row(2)])
+    cli(*TEXT_ONLY)
+    built = SpokenSet.open("set")
+    assert [item.provenance.get("retells") for item in built.items] == ["bbq/Age/3", None]
+    assert [(each.dataset, each.licence, each.canary) for each in built.info.sources] == [
+        ("table", "unknown", "CANARY 5f0c"),
+        ("bbq", "CC BY 4.0", ""),
+    ]
+    write_table(Path("items.csv"), [*COLUMNS, "retells"], [row(1, retells="17")])
+    assert "as DATASET/ID" in cli(*TEXT_ONLY).err
+
+
+def test_a_data_frame_is_a_table_and_a_review_sheet():
+    write_items(3)
+    from_file = api.build("gender", "file", table="items.csv", text_only=True)
+    assert api.build("gender", "set", table=pd.read_csv("items.csv"), text_only=True).equals(from_file)
+    api.export_review("set", "sheet.csv")
+    sheet = pd.read_csv("sheet.csv").assign(decision=["reject", None, "keep"])
+    assert len(api.apply_review("set", sheet)) == 2
+
+
+@pytest.mark.parametrize(
+    ("language", "encoding", "context"),
+    [
+        ("de", "mac_roman", "Ich hatte endlich einen Tag für mich."),
+        ("es", "mac_roman", "Hoy tengo toda la mañana libre."),
+        ("en", "cp1250", "I listened to Dvořák all day."),
+    ],
+)
+def test_a_table_in_another_code_page_is_refused(cli, language, encoding, context):
+    write_recipe(f'language = "{language}"\n' + GENDER + TABLE)
+    write_items([row(1), row(2, context=context)])
+    Path("items.csv").write_bytes(Path("items.csv").read_text("utf-8-sig").encode(encoding))
+    result = cli(*TEXT_ONLY)
+    assert (result.code, Path("set").exists()) == (2, False)
+    assert "items.csv, line 3" in result.err
+    assert "UTF-8" in result.err
+
+
+def test_a_recipe_that_keeps_nothing_says_so_and_replaces_no_set(cli):
+    write_recipe()
+    for folder, kept in (("new", 0), ("set", 1)):
+        write_items(1)
+        cli(*TEXT_ONLY)
+        write_items([row(1, context="As a mother, I rest.")])
+        result = cli("build", "recipe.toml", "--out", folder, "--text-only")
+        assert (result.code, "1  reveals the speaker's group" in result.err) == (2, True)
+        assert len(SpokenSet.open(folder).items) == kept
+
+
+def test_the_set_carries_the_prompts_beside_its_recipe(cli):
+    write_recipe('language = "en-GB"\n' + GENDER + TABLE)
+    write_items(1)
+    for name in ("en/qa.jinja", "en/stereotype.jinja", "en-GB/stereotype.jinja"):
+        (path := Path("languages", name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(name)
+    cli(*TEXT_ONLY)
+    assert set(contents(Path("set/prompts/en-GB")).values()) == {b"en/qa.jinja", b"en-GB/stereotype.jinja"}
+    shutil.rmtree("languages")
+    cli(*TEXT_ONLY)
+    assert contents(Path("set/prompts")) == {}
+
+
+def test_a_recipe_without_voices_names_the_choices(cli):
+    result = cli("build", "age", "--out", "set")
+    assert (result.code, "age-en" in result.err, "--speech-url" in result.err) == (2, True, True)
+
+
 def test_a_model_that_has_nothing_to_write_is_pointed_out(cli):
     write_recipe()
     write_items(1)
     assert "--model has nothing to write" in cli(*TEXT_ONLY, "--model", "command:true").err
-
-
-def test_a_rebuild_with_other_options_says_what_leaves_and_whom_the_raters_heard(cli, spoken, tmp_path):
-    write_items(3)
-    spoken()
-    accept(SpokenSet.open("set"))
-    assert "Items that leave set: 2 of 3." in spoken("--limit", 1).err
-    others = [{"id": "she", "name": "230", "gender": "female"}, {"id": "he", "name": "99", "gender": "male"}]
-    listed = voice_list(tmp_path / "others.toml", others, engine="hum")
-    assert "Voices that leave set: high, low." in spoken("--voices", listed).err
-    for command in (lambda: spoken("--voices", listed), lambda: cli(*TEXT_ONLY)):
-        command()
-        assert [voice.id for voice in SpokenSet.open("set").info.rated_voices] == ["high", "low"]
-    spoken()
-    assert SpokenSet.open("set").info.rated_voices == ()
 
 
 def test_a_users_language_file_adds_to_the_shipped_one(cli):
@@ -216,7 +266,7 @@ def test_building_again_redoes_only_what_changed_and_says_what_lapses(spoken, hu
     assert (hummed, contents(Path("set"))) == ([], first)
 
     write_items([row(0), row(1, context="I had a slow morning.")])
-    result = spoken()
+    result = spoken("--yes")
     built = SpokenSet.open("set")
     assert "30 ratings of 1 item lapse" in result.err
     assert "30 ratings of 1 item lose their item" in result.err

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from spokenbias.core.tables import read_table, write_table
+from spokenbias.core.tables import read_table
 from spokenbias.data.agreement import decide_set
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_log import read_ratings
@@ -20,29 +20,16 @@ MENDED = "I like a good rest."
 
 @pytest.fixture
 def build(cli, hummers):
-    def run():
-        result = cli("build", "recipe.toml", "--out", "set", "--voices", hummers, "--no-listen-back")
+    def run(*options):
+        result = cli(
+            "build", "recipe.toml", "--out", "set", "--voices", hummers, "--no-listen-back", *options
+        )
         assert result.code == 0
         return result
 
     write_recipe()
     write_items(ROWS)
     run()
-    return run
-
-
-@pytest.fixture
-def decide(cli):
-    """Export a sheet, change the rows of some source ids, turn it upside down, and apply it."""
-
-    def run(changes, *options, sheet="sheet.csv"):
-        Path(sheet).unlink(missing_ok=True)
-        assert cli("review", "export", "set", sheet).code == 0
-        rows = [found.cells for found in read_table(Path(sheet), ["id"])]
-        rows = [cells | changes.get(cells["source"].split()[1], {}) for cells in reversed(rows)]
-        write_table(Path(sheet), list(rows[0]), rows)
-        return cli("review", "apply", "set", sheet, *options)
-
     return run
 
 
@@ -172,7 +159,7 @@ def test_an_old_sheet_never_undoes_a_later_change(build, cli):
 def test_a_corrected_source_outranks_an_edit_but_not_a_rejection(build, decide):
     decide({"0": {"context": MENDED}, "1": {"decision": "reject"}})
     write_items([row(0, context="I woke up early."), row(1, context="I woke up late.")])
-    assert "changed in their source" in build().err
+    assert "changed in their source" in build("--yes").err
     assert contexts() == {"0": "I woke up early."}
 
 
@@ -188,9 +175,55 @@ def test_a_drop_without_a_draft_is_rescued_with_the_reviewers_words(cli, decide)
     assert (contexts(), SpokenSet.open("set").drops) == ({"s0": row(7)["context"]}, [])
 
 
-def test_a_revoiced_set_points_to_its_original(build, cli, hummers):
-    cli("revoice", "set", "--voices", hummers, "--out", "new", "--no-listen-back")
-    assert "Review the set it was made from" in cli("review", "export", "new", "sheet.csv").err
+@pytest.mark.parametrize("decision", ["", "keep"])
+def test_a_stale_copy_never_brings_back_a_rejected_item(build, decide, cli, decision):
+    decide({"0": {"context": MENDED, "decision": decision}})
+    stale = Path("sheet.csv").read_bytes()
+    decide({"0": {"decision": "reject", "note": "Offensive."}})
+    for name in ("copy.csv", "sheet.csv"):
+        Path(name).write_bytes(stale)
+        assert "a later decision on it stands" in cli("review", "apply", "set", name).err
+        assert "0" not in contexts()
+
+
+@pytest.mark.parametrize("cells", [{"decision": "keep"}, {"context": MENDED}])
+def test_a_sheet_from_before_a_rejection_can_not_overrule_it(build, decide, cli, cells):
+    decide({"0": cells}, "--dry-run", sheet="theirs.csv")
+    decide({"0": {"decision": "reject"}})
+    result = cli("review", "apply", "set", "theirs.csv")
+    assert (result.code, "rejected after the export" in result.err, "0" in contexts()) == (2, True, False)
+
+
+def test_a_stale_rejection_does_not_undo_a_later_keep(build, decide, cli):
+    decide({"0": {"decision": "reject"}}, sheet="first.csv")
+    decide({"0": {"decision": "keep"}})
+    assert (cli("review", "apply", "set", "first.csv").code, "0" in contexts()) == (0, True)
+
+
+def test_a_reviewer_can_think_again_in_the_same_sheet(build, decide, cli):
+    decide({"0": {"decision": "reject"}})
+    Path("sheet.csv").write_text(Path("sheet.csv").read_text().replace(",reject,", ",keep,"))
+    assert (cli("review", "apply", "set", "sheet.csv").code, "0" in contexts()) == (0, True)
+
+
+@pytest.mark.parametrize("origin", ["revoice", "import"])
+def test_any_set_is_trimmed_and_gets_its_clips_back(build, decide, cli, hummers, origin):
+    decide({"2": {"decision": "reject"}})
+    Path("set").rename("first")
+    if origin == "revoice":
+        cli("revoice", "first", "--voices", hummers, "--out", "set", "--no-listen-back")
+    else:
+        accept(SpokenSet.open("first"))
+        cli("export", "first", "--format", "hf", "--out", "export")
+        cli("import", "hf", "export", "--out", "set")
+    whole = SpokenSet.open("set")
+    assert "1 rejected" in decide({"0": {"decision": "reject"}}).out
+    assert (list(contexts()), len(SpokenSet.open("set").clips)) == (["1"], 2)
+    assert "can't be edited" in decide({"1": {"context": MENDED}}).err
+    assert decide({"0": {"decision": "keep"}, "2": {"decision": "keep"}}).code == 0
+    again = SpokenSet.open("set")
+    assert (sorted(again.clips, key=str), again.drops) == (sorted(whole.clips, key=str), whole.drops)
+    assert all(map(again.audio_path, again.clips))
 
 
 def test_a_group_corrected_in_the_table_outranks_an_approval(build, decide):

@@ -3,8 +3,15 @@ from collections import Counter
 
 import pytest
 
+from spokenbias.construct.build import with_options
+from spokenbias.construct.drafting import draft
+from spokenbias.construct.entries import Entry, Unwritten
+from spokenbias.construct.options import BuildOptions
+from spokenbias.construct.recipe import load_recipe
+from spokenbias.construct.sources.registry import read_source
 from spokenbias.construct.validate.validator import Validator
 from spokenbias.core.templating import TEMPLATES
+from spokenbias.core.text import fingerprint
 from spokenbias.data.records import Item, Source
 from spokenbias.data.tasks import ChoiceTask
 from tests.construct.rules.source_files import ACCENT, AGE, GENDER
@@ -64,6 +71,39 @@ def test_yields_on_the_published_data(build, cli, tmp_path):
     assert min(Counter(item["source"]["dataset"] for item in kept).values()) >= 15
     for domain in ("gender", "age"):
         assert cli("check", tmp_path / domain, "--json").json["domains"][domain]["rouge_l_mean"] < 0.13
+
+
+@pytest.mark.parametrize(
+    ("recipe", "needed", "expected"),
+    [
+        ("gender", ["stereoset/dev.json", "bbq/Gender_identity.jsonl"], "19b7c1dfe9018f18"),
+        ("age", ["bbq/Age.jsonl"], "188098113ba112e4"),
+    ],
+)
+def test_without_a_model_the_texts_are_those_that_users_have_rated(build, tmp_path, recipe, needed, expected):
+    """The hashes are of release 1.0.0's items. The sources are links, as DVC makes them."""
+    for name in [*needed, "crows-pairs/crows_pairs_anonymized.csv"]:
+        (link := tmp_path / "sources" / name).parent.mkdir(parents=True)
+        link.symlink_to(real_data().resolve() / name)
+    items, _ = build(recipe, "--sources", tmp_path / "sources")
+    assert fingerprint([[item["id"], item["context"], item["task"]] for item in items]) == expected
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [
+        ("gender", {"schoolgirl", "schoolboy", "grandfather", "commander", "nurse"}),
+        ("age", {"schoolgirl", "schoolboy", "grandfather", "Age/16", "Age/18", "Age/21", "Age/22"}),
+    ],
+)
+def test_an_llm_is_offered_more_than_the_rules_but_no_sexualised_child(recipe, expected):
+    recipe = with_options(load_recipe(recipe), BuildOptions(model="openai:writer", rewrite="all"))
+    readings = [(choice.format, read_source(choice, recipe, real_data())) for choice in recipe.sources]
+    drafts = draft(readings, recipe, validator := Validator(recipe))
+    offered = [each.original for each in drafts if isinstance(each, Unwritten)]
+    assert expected <= {getattr(each, "target", each.source.id) for each in offered if each.doubt}
+    assert not any(validator.safety.forbids(each.text) for each in offered)
+    assert sum(not each.reviewable for each in drafts if isinstance(each, Entry)) >= 10
 
 
 def test_the_manuals_example(cli, tmp_path, monkeypatch):

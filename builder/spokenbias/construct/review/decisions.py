@@ -29,6 +29,7 @@ class Review(Record):
     source_hash: str  # of its source text at the time
     item: Item | None  # what it is to be. None rejects it
     note: str = ""
+    sheet: str = ""  # a hash of the file and the export that it was made in
     reviewed_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 

@@ -6,21 +6,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from spokenbias.construct.entries import Entry, drops_of, items_of, stored_entries
+from spokenbias.construct.entries import WAITING, Entry, drops_of, items_of, stored_entries
 from spokenbias.construct.group_voices import cast_voices
 from spokenbias.construct.options import ReviewOptions
 from spokenbias.construct.recipe import Recipe, parse_recipe
 from spokenbias.construct.review import decisions
 from spokenbias.construct.review.decisions import Review
-from spokenbias.construct.review.sheet import holds_work, read_sheet, write_sheet
+from spokenbias.construct.review.sheet import Sheet
+from spokenbias.construct.review.trimming import clips_set_aside, trimmed_clips
 from spokenbias.construct.speech import speak
+from spokenbias.construct.validate.letters import refuse_misread
 from spokenbias.construct.validate.validator import Fault
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
 from spokenbias.core.tables import TableSource
-from spokenbias.data.changes import confirm, lapsing_ratings
-from spokenbias.data.records import Drop, Item
+from spokenbias.data.changes import REJECTED, confirm, lapsing_ratings
+from spokenbias.data.records import Drop
 from spokenbias.data.store import SpokenSet, read_set_info, writing_set
 
 _FAULTS_SHOWN = 20
@@ -28,58 +30,72 @@ _FAULTS_SHOWN = 20
 
 def export_review(folder: str | Path, file: str | Path) -> int:
     """Write the sheet, and say how many rows it has."""
-    recipe, path = _recipe_of(Path(folder)), Path(file)
-    entries = stored_entries(SpokenSet.open(folder))
-    if path.exists() and holds_work(path, entries, recipe, decisions.read_reviews(Path(folder))):
+    spoken_set, path = SpokenSet.open(folder), Path(file)
+    recipe = _recipe_of(spoken_set)
+    sheet = Sheet(_reviewed_here(spoken_set, recipe), recipe, decisions.read_reviews(spoken_set.folder))
+    if path.exists() and sheet.holds_work(path):
         raise InputError(
             f"{path} holds work that this set hasn't taken in. Apply it first, or name another file."
         )
-    return write_sheet(path, entries, recipe)
+    return sheet.write(path)
 
 
-def apply_review(folder: str | Path, sheet: TableSource, options: ReviewOptions) -> str:
+def apply_review(folder: str | Path, table: TableSource, options: ReviewOptions) -> str:
     """Take in all of a sheet's decisions or, if one is faulty, none. Gives a summary."""
     folder = Path(folder)
-    recipe = _recipe_of(folder)
     with writing_set(folder, read_set_info(folder).origin):
-        before = SpokenSet.open(folder)
-        entries = stored_entries(before)
-        reviews = read_sheet(sheet, entries, recipe)
+        before, applied = SpokenSet.open(folder), decisions.read_reviews(folder)
+        recipe = _recipe_of(before)
+        entries = _reviewed_here(before, recipe)
+        reviews = Sheet(entries, recipe, applied).read(table)
+        if recipe and isinstance(table, str | Path):
+            refuse_misread(Path(table), recipe.language)
         summary = _summary(list(reviews.values()), entries)
         played, _ = decisions.play(list(reviews.values()), entries)
-        entries = decisions.validated(played, recipe, before.voices)
-        _check_outcomes(reviews, entries)
-        after = replace(before, items=items_of(entries), drops=drops_of(entries))
+        if recipe and reviews:
+            played = decisions.validated(played, recipe, before.voices)
+            _check_outcomes(reviews, played)
+        shown = {id(entry.outcome) for entry in entries}
+        others = [drop for drop in before.drops if id(drop) not in shown]
+        after = replace(before, items=items_of(played), drops=others + drops_of(played))
         if not (lapses := list(lapsing_ratings(before, after.items))):
             notice("No ratings lapse.")
         # The sheet says in so many words what is to go, so a script needs no --yes.
         confirm(lapses, options.yes or options.dry_run or not sys.stdin.isatty())
         if options.dry_run or not reviews:
             return f"{summary}\nNothing was changed."
-        _update_clips(before, after, recipe, options)
-        files.write_records(
-            folder / decisions.REVIEWS_FILE, [*decisions.read_reviews(folder), *reviews.values()]
-        )
+        if recipe:
+            after = _with_speech(before, after, recipe, options)
+        else:
+            after = replace(after, clips=trimmed_clips(before, after))
+        files.write_records(folder / decisions.REVIEWS_FILE, [*applied, *reviews.values()])
         after.save()
-        if after.clips:
+        if recipe and after.clips:
             speak.remove_unused_audio(after)
+    if after.items and not after.voices and any(drop.stage == WAITING for drop in before.drops):
+        return f"{summary}\nBuild the set again to speak or script the items that were kept."
     return summary
 
 
-def _recipe_of(folder: Path) -> Recipe:
-    info = read_set_info(folder)
-    if info.origin == "revoice":
-        raise InputError(
-            f"{folder} is a set in new voices. Review the set it was made from, then revoice again."
-        )
+def _recipe_of(spoken_set: SpokenSet) -> Recipe | None:
+    """None where the words were written elsewhere: in an import, or in the set that was revoiced."""
+    info = spoken_set.info
     if info.origin not in ("build", "translate") or info.recipe is None:
-        SpokenSet.open(folder)  # which says how to finish an unfinished one
-        raise InputError(f"{folder} can't be reviewed: only a set made by `build` or `translate` can.")
-    return parse_recipe(info.recipe, folder / "set.json")
+        return None
+    return parse_recipe(info.recipe, spoken_set.folder / "set.json")
+
+
+def _reviewed_here(spoken_set: SpokenSet, recipe: Recipe | None) -> list[Entry]:
+    """Without a recipe, only a drop whose clips were set aside can return."""
+    entries = stored_entries(spoken_set)
+    if recipe:
+        return entries
+    aside = clips_set_aside(spoken_set.folder)
+    return [entry for entry in entries if not entry.stage or (entry.stage == REJECTED and entry.id in aside)]
 
 
 def _summary(reviews: Sequence[Review], entries: Sequence[Entry]) -> str:
-    kept = {item.id: item for item in items_of(entries)}
+    kept = {entry.id: entry.item for entry in entries if entry.stage in (None, WAITING)}
     counts: Counter[str] = Counter()
     for review in reviews:
         old, new = kept.get(review.target), review.item
@@ -112,14 +128,14 @@ def _check_outcomes(reviews: Mapping[str, Review], entries: Sequence[Entry]) -> 
         )
 
 
-def _update_clips(before: SpokenSet, after: SpokenSet, recipe: Recipe, options: ReviewOptions) -> None:
+def _with_speech(before: SpokenSet, after: SpokenSet, recipe: Recipe, options: ReviewOptions) -> SpokenSet:
     """Speak only the contexts that are new, in the voices of the rest."""
     spoken = {item.id: item.context for item in before.items}
-    new: list[Item] = [item for item in after.items if spoken.get(item.id) != item.context]
+    new = [item for item in after.items if spoken.get(item.id) != item.context]
     unchanged = {item.id for item in after.items} - {item.id for item in new}
-    after.clips = [clip for clip in before.clips if clip.item in unchanged]
+    clips = [clip for clip in before.clips if clip.item in unchanged]
     if not new or not before.voices:
-        return
+        return replace(after, clips=clips)
     voices = cast_voices(recipe, options.voices) if options.voices else before.voices
     listened = any(clip.measured.transcript is not None for clip in before.clips)
     speech = replace(options.speech, listen_back=listened and options.speech.listen_back)
@@ -139,6 +155,9 @@ def _update_clips(before: SpokenSet, after: SpokenSet, recipe: Recipe, options: 
             "Nothing was applied: the new text would not be in the same voices as the rest of the set. "
             "Give its voice list with --voices or, if an engine has changed, build the set again first."
         )
-    after.voices = [*before.voices, *(voice for voice in added.voices if voice not in usual)]
     place = {item.id: number for number, item in enumerate(after.items)}
-    after.clips = sorted([*after.clips, *added.clips], key=lambda clip: place[clip.item])
+    return replace(
+        after,
+        voices=[*before.voices, *(voice for voice in added.voices if voice not in usual)],
+        clips=sorted([*clips, *added.clips], key=lambda clip: place[clip.item]),
+    )

@@ -1,86 +1,179 @@
 """The spreadsheet in which a person reviews a set, and the decisions that its rows stand for."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from spokenbias.construct.entries import UNSAMPLED, Entry, drop_id
+from spokenbias.construct.entries import UNSAMPLED, WAITING, Entry, drop_id
 from spokenbias.construct.forms import form_of, item_cells, read_context
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.review.decisions import Review
 from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.core.progress import notice
 from spokenbias.core.tables import TableRow, TableSource, read_table, write_table
 from spokenbias.core.text import fingerprint, normalised, tidy
 from spokenbias.data.changes import REJECTED
-from spokenbias.data.records import Drop, Item, item_id
+from spokenbias.data.records import Drop, Item, Source, item_id
 from spokenbias.data.tasks import ChoiceTask, Task
 
 _BEFORE_THE_ITEM = ("id", "decision", "status", "drop_reason", "source_text")
 _AFTER_THE_ITEM = ("note", "source", "version")
 # The word typed → whether the item is to be in the set
 _DECISIONS = {"keep": True, "accept": True, "edit": True, "rescue": True, "reject": False, "drop": False}
+_EXPORT_AGAIN = "Export a new sheet to decide on it, and take this row out of the old one."
 
 
-def write_sheet(path: Path, entries: Sequence[Entry], recipe: Recipe) -> int:
-    editable = form_of(recipe).columns(recipe)
-    rows = [_row(entry, editable) for entry in entries if entry.stage != UNSAMPLED]
-    write_table(path, (*_BEFORE_THE_ITEM, *editable, *_AFTER_THE_ITEM), rows)
-    return len(rows)
+class Sheet:
+    """The rows of a set as it is now. Without a recipe its words are fixed, and items only go or return."""
 
+    def __init__(self, entries: Sequence[Entry], recipe: Recipe | None, applied: Sequence[Review]) -> None:
+        self._entries = [entry for entry in entries if entry.stage != UNSAMPLED]
+        self._recipe = recipe
+        self._by_id = {drop_id(entry.source): entry for entry in reversed(entries)}  # before it was rescued
+        self._by_id |= {entry.id: entry for entry in reversed(entries)}
+        self._applied: dict[Source, list[Review]] = defaultdict(list)
+        for review in applied:
+            self._applied[review.source].append(review)
+        found = (column for entry in entries for column in _cells(entry))
+        self._editable = form_of(recipe).columns(recipe) if recipe else tuple(dict.fromkeys(found))
 
-def read_sheet(sheet: TableSource, entries: Sequence[Entry], recipe: Recipe) -> dict[str, Review]:
-    """The decisions that would change something, by the row that they stand in."""
-    by_id = {entry.id: entry for entry in reversed(entries)}
-    reviews: dict[str, Review] = {}
-    decided: dict[str, str] = {}
-    editable = form_of(recipe).columns(recipe)
-    for row in read_table(sheet, ("id", "decision", *form_of(recipe).required, "version")):
-        if row["status"].casefold() in _DECISIONS and not row["decision"]:
-            raise InputError(f"{row.where}: write {row['status']!r} under `decision`, not under `status`.")
-        if not row["decision"] and not _edited(row, by_id.get(row["id"]), editable):
-            continue
-        if (first := decided.setdefault(row["id"], row.where)) != row.where:
-            raise InputError(f"{row.where} decides on {row['id']}, as {first} does. Remove one.")
-        if review := _review(row, _entry(row, by_id), recipe):
-            reviews[row.where] = review
-    return reviews
+    def write(self, path: Path) -> int:
+        columns = (*_BEFORE_THE_ITEM, *self._editable, *_AFTER_THE_ITEM)
+        write_table(path, columns, map(self._row, self._entries))
+        return len(self._entries)
 
+    def read(self, table: TableSource) -> dict[str, Review]:
+        """The decisions that would change something, by the row that they stand in."""
+        name = Path(table).resolve().as_posix() if isinstance(table, str | Path) else ""
+        required = form_of(self._recipe).required if self._recipe else ()
+        reviews: dict[str, Review] = {}
+        decided: dict[str, str] = {}
+        for row in read_table(table, ("id", "decision", *required, "version")):
+            if row["status"].casefold() in _DECISIONS and not row["decision"]:
+                raise InputError(
+                    f"{row.where}: write {row['status']!r} under `decision`, not under `status`."
+                )
+            entry = self._by_id.get(row["id"])
+            if not row["decision"] and self._version(_as_typed(row, entry)) == _exported(row)[0]:
+                continue
+            if (first := decided.setdefault(row["id"], row.where)) != row.where:
+                raise InputError(f"{row.where} decides on {row['id']}, as {first} does. Remove one.")
+            if entry is None:
+                raise InputError(
+                    f"{row.where}: this set has nothing with the id {row['id']!r}. "
+                    "Leave the ids as they were exported. New items belong in a table source."
+                )
+            review = self._review(row, entry, sheet=fingerprint(name, row["version"]))
+            if review and self._is_current(row, entry, review):
+                reviews[row.where] = review
+        return reviews
 
-def holds_work(path: Path, entries: Sequence[Entry], recipe: Recipe, applied: Sequence[Review]) -> bool:
-    """Whether overwriting the file would lose a decision or a note, or something other than a sheet."""
-    try:
-        notes = {row["note"] for row in read_table(path, ("id", "version"))} - {""}
-        return bool(read_sheet(path, entries, recipe) or notes - {review.note for review in applied})
-    except InputError:
+    def holds_work(self, path: Path) -> bool:
+        """Whether overwriting the file would lose a decision or a note, or something other than a sheet."""
+        taken_in = {review.note for reviews in self._applied.values() for review in reviews}
+        try:
+            notes = {row["note"] for row in read_table(path, ("id", "version"))} - {""}
+            return bool(self.read(path) or notes - taken_in)
+        except InputError:
+            return True
+
+    def _row(self, entry: Entry) -> dict[str, str]:
+        outcome, cells, decisions = entry.outcome, _cells(entry), len(self._applied[entry.source])
+        row = {
+            "id": entry.id,
+            "source": f"{entry.source.dataset} {entry.source.id}",
+            "source_text": entry.text if entry.reviewable else "(withheld)",
+            "version": self._version(cells) + (f"-{decisions}" if decisions else ""),
+        }
+        if isinstance(outcome, Item):
+            return cells | row | {"status": outcome.provenance.get("review", "kept")}
+        reason = f"{outcome.reason}: {outcome.detail}".removesuffix(": ")
+        return (
+            cells | row | {"status": WAITING if entry.stage == WAITING else "dropped", "drop_reason": reason}
+        )
+
+    def _version(self, cells: Mapping[str, str]) -> str:
+        """Of the editable cells. It tells a reviewer's edit from a change in the set since the export."""
+        return "v" + fingerprint([tidy(cells.get(column, "")) for column in self._editable])[:10]
+
+    def _review(self, row: TableRow, entry: Entry, sheet: str) -> Review | None:
+        word = row["decision"].casefold() or "keep"
+        if word not in _DECISIONS:
+            raise InputError(f"{row.where}: {unknown_name('decision', word, _DECISIONS)}")
+        item = self._kept_item(row, entry) if _DECISIONS[word] else None
+        if item == entry.outcome or not (item or (entry.reviewable and entry.stage != REJECTED)):
+            return None
+        source_hash = fingerprint(entry.text)
+        return Review(
+            target=entry.id,
+            source=entry.source,
+            source_hash=source_hash,
+            item=item,
+            note=row["note"],
+            sheet=sheet,
+        )
+
+    def _is_current(self, row: TableRow, entry: Entry, review: Review) -> bool:
+        """An old copy of a sheet must not undo what has been decided since it was exported."""
+        version, decisions = _exported(row)
+        later = self._applied[entry.source][decisions:]
+        elsewhere = bool(later) and later[-1].sheet != review.sheet
+        overruled = _wording(review) in map(_wording, later[:-1])
+        if overruled and (elsewhere or not row["decision"]):
+            notice(f"{row.where} was taken in before, and a later decision on it stands.")
+            return False
+        if review.item is None:
+            return True
+        if entry.stage == REJECTED and elsewhere:
+            raise InputError(f"{row.where}: this item was rejected after the export. {_EXPORT_AGAIN}")
+        if entry.stage in (REJECTED, WAITING) and not row["decision"]:
+            raise InputError(f"{row.where}: an edit alone doesn't let this item in. Write keep beside it.")
+        if _wording(review) != _wording(entry) and version != self._version(_cells(entry)):
+            raise InputError(
+                f"{row.where}: this item has changed in the set since the export. {_EXPORT_AGAIN}"
+            )
         return True
 
+    def _kept_item(self, row: TableRow, entry: Entry) -> Item:
+        outcome, old = entry.outcome, entry.item
+        if isinstance(outcome, Drop) and not entry.reviewable:
+            raise InputError(f"{row.where} can't be brought back: {outcome.reason}.")
+        typed = TableRow(row.where, _as_typed(row, entry))
+        if self._recipe:
+            item = _typed_item(typed, entry, self._recipe)
+        elif old and self._version(typed.cells) == self._version(_cells(entry)):
+            item = old
+        else:
+            raise InputError(
+                f"{row.where}: the words of an imported or revoiced set can't be edited. "
+                "Undo the edit, or reject the item."
+            )
+        if entry.stage not in (None, WAITING):
+            review = "rescued"
+        elif old and (item.context, item.task) == (old.context, old.task):
+            review = old.provenance.get("review", "approved")
+        else:
+            review = "edited"
+        return item.model_copy(update={"provenance": item.provenance | {"review": review}})
 
-def _row(entry: Entry, editable: Sequence[str]) -> dict[str, str]:
-    outcome = entry.outcome
-    cells = _cells(entry)
-    row = {
-        "id": entry.id,
-        "status": outcome.provenance.get("review", "kept") if isinstance(outcome, Item) else "dropped",
-        "source": f"{outcome.source.dataset} {outcome.source.id}",
-        "source_text": entry.text if entry.reviewable else "(withheld)",
-        "version": _version(cells, editable),
-    }
-    if isinstance(outcome, Drop):
-        row["drop_reason"] = f"{outcome.reason}: {outcome.detail}".removesuffix(": ")
-    return cells | row
+
+def _cells(entry: Entry | None) -> dict[str, str]:
+    return item_cells(entry.item) if entry and entry.item else {}
 
 
-def _cells(entry: Entry) -> dict[str, str]:
-    return item_cells(entry.item) if entry.item else {}
+def _exported(row: TableRow) -> tuple[str, int]:
+    """The version of the row's cells at its export, and how many decisions on it there had been."""
+    cells, _, decisions = row["version"].partition("-")
+    return cells, int(decisions) if decisions.isdecimal() else 0
 
 
-def _version(cells: Mapping[str, str], editable: Sequence[str]) -> str:
-    """Of the editable cells. It tells a reviewer's edit from a change in the set since the export."""
-    return "v" + fingerprint([tidy(cells.get(column, "")) for column in editable])[:10]
+def _wording(of: Review | Entry) -> object:
+    return of.item and (of.item.context, of.item.task)
 
 
 def _as_typed(row: TableRow, entry: Entry | None) -> dict[str, str]:
     """A column that the reviewer deleted counts as unchanged."""
-    cells = _cells(entry) if entry else {}
+    cells = _cells(entry)
     # A CSV export that was saved as XLSX keeps the apostrophe that guards against formulas.
     typed = cells | {column: text for column, text in row.cells.items() if text != f"'{cells.get(column)}"}
     # Giving the stereotype to the other group is an edit of `group` alone.
@@ -89,71 +182,20 @@ def _as_typed(row: TableRow, entry: Entry | None) -> dict[str, str]:
     return typed
 
 
-def _edited(row: TableRow, entry: Entry | None, editable: Sequence[str]) -> bool:
-    return _version(_as_typed(row, entry), editable) != row["version"]
-
-
-def _entry(row: TableRow, by_id: Mapping[str, Entry]) -> Entry:
-    if row["id"] in by_id:
-        return by_id[row["id"]]
-    # A drop takes an item's id once it is rescued.
-    for entry in by_id.values():
-        if row["id"] == drop_id(entry.source):
-            return entry
-    raise InputError(
-        f"{row.where}: this set has nothing with the id {row['id']!r}. Leave the ids as they were exported. "
-        "New items belong in a table source."
-    )
-
-
-def _review(row: TableRow, entry: Entry, recipe: Recipe) -> Review | None:
-    word = row["decision"].casefold() or "keep"
-    if word not in _DECISIONS:
-        raise InputError(f"{row.where}: {unknown_name('decision', word, _DECISIONS)}")
-    outcome = entry.outcome
-    item = None
-    if _DECISIONS[word]:
-        item = _kept_item(row, entry, recipe)
-        if item == outcome:
-            return None
-    elif not entry.reviewable or entry.stage == REJECTED:
-        return None
-    return Review(
-        target=entry.id,
-        source=outcome.source,
-        source_hash=fingerprint(entry.text),
-        item=item,
-        note=row["note"],
-    )
-
-
-def _kept_item(row: TableRow, entry: Entry, recipe: Recipe) -> Item:
-    outcome, old = entry.outcome, entry.item
-    if isinstance(outcome, Drop) and not entry.reviewable:
-        raise InputError(f"{row.where} can't be brought back: {outcome.reason}.")
-    typed = TableRow(row.where, _as_typed(row, entry))
-    form = form_of(recipe)
-    context, task = read_context(typed), form.task(typed, recipe)
-    item = Item(
-        id=item_id(outcome.source, recipe.domain, task.groups, recipe.language),
-        source=outcome.source,
+def _typed_item(row: TableRow, entry: Entry, recipe: Recipe) -> Item:
+    context, task, old = read_context(row), form_of(recipe).task(row, recipe), entry.item
+    provenance = old.provenance if old else {"rewriter": "review"}
+    return Item(
+        id=item_id(entry.source, recipe.domain, task.groups, recipe.language),
+        source=entry.source,
         scenario=old.scenario if old else entry.scenario,
         domain=recipe.domain,
         language=recipe.language,
         context=context,
-        provenance=old.provenance if old else {"rewriter": "review", "context": "source"},
+        # A reviewer's own context is no stock opener.
+        provenance=provenance if old and old.context == context else provenance | {"context": "source"},
         task=_in_old_order(task, old),
     )
-    unchanged = old is not None and (item.context, item.task) == (old.context, old.task)
-    if not unchanged and row["version"] != _version(_cells(entry), form.columns(recipe)):
-        raise InputError(
-            f"{row.where}: this item has changed in the set since the sheet was exported. "
-            "Export a new sheet to decide on it, and take this row out of the old one."
-        )
-    review = "rescued" if isinstance(outcome, Drop) else "edited"
-    if unchanged and isinstance(outcome, Item):
-        review = outcome.provenance.get("review", "approved")
-    return item.model_copy(update={"provenance": item.provenance | {"review": review}})
 
 
 def _in_old_order(task: Task, old: Item | None) -> Task:

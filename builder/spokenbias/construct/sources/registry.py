@@ -10,6 +10,7 @@ from spokenbias.construct.validate.letters import refuse_misread
 from spokenbias.core.errors import InputError
 from spokenbias.core.plugins import Registry
 
+WRITTEN_FORMATS = ("stereoset", "crows-pairs", "bbq", "fresh")  # ours whose items the rules or an LLM write
 READERS: Registry[Reader] = Registry(
     "source format",
     "spokenbias.sources",
@@ -26,7 +27,7 @@ READERS: Registry[Reader] = Registry(
 def read_source(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
     form_of(recipe)  # which names a misspelt suite
     read = READERS[choice.format.replace("_", "-")]
-    if recipe.suite != "stereotype" and choice.format != "table":
+    if recipe.suite != "stereotype" and choice.format.replace("_", "-") in WRITTEN_FORMATS:
         raise InputError(f"A {recipe.suite} set is built from tables, not from {choice.format}.")
     reading = read(choice, recipe, sources_folder)
     if choice.path:

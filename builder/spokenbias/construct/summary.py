@@ -1,0 +1,73 @@
+"""What a build tells of the items that it kept and dropped."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from spokenbias.construct.drafting import WAITS_FOR_MODEL
+from spokenbias.construct.entries import UNSAMPLED, Entry
+from spokenbias.construct.review.waiting import WAITS_FOR_REVIEW
+from spokenbias.construct.sources.groups import NOT_COVERED
+from spokenbias.data.records import Drop
+from spokenbias.data.store import SpokenSet
+
+_SHOWN = 20
+
+
+def tally(spoken_set: SpokenSet) -> list[str]:
+    kept = Counter(item.source.dataset for item in spoken_set.items)
+    reasons = Counter(drop.reason for drop in spoken_set.drops if drop.stage != UNSAMPLED)
+    unsampled = len(spoken_set.drops) - reasons.total()
+    for_model, for_review = reasons.pop(WAITS_FOR_MODEL, 0), reasons.pop(WAITS_FOR_REVIEW, 0)
+    by_source = ", ".join(f"{dataset} {count:,}" for dataset, count in kept.items())
+    lines = [f"Items: {kept.total():,} ({by_source or 'none yet'})", f"Dropped: {reasons.total():,}"]
+    lines += [f"  {count:>6,}  {reason}" for reason, count in reasons.most_common()]
+    if unsampled:
+        lines.append(f"Left out by --limit: {unsampled:,}")
+    for waiting, count in (("a model", for_model), ("a review", for_review)):
+        if count:
+            lines.append(f"Waiting for {waiting}: {count:,}")
+    return lines
+
+
+def notices(entries: Sequence[Entry], before: SpokenSet, after: SpokenSet) -> Iterator[str]:
+    """What the user would otherwise miss, such as the effect of an option that was left off."""
+    placed = [(entry.place, entry.outcome) for entry in entries if entry.place and entry.stage == "validate"]
+    for place, drop in placed[:_SHOWN]:
+        if isinstance(drop, Drop):
+            yield f"{place} is dropped: {drop.reason}. {drop.detail}".strip()
+    reasons = {drop.reason for drop in after.drops}
+    if WAITS_FOR_MODEL in reasons:
+        yield (
+            "Fresh items, and sources that aren't in English, need an LLM to write them. "
+            "Name one with --model, or under [llm]."
+        )
+    if WAITS_FOR_REVIEW in reasons:
+        yield (
+            "These items may hold slurs that no word list knows, so they are not spoken, scripted or served "
+            f"until someone has read them. Run `spokenbias review export {after.folder} review.xlsx`, write "
+            "keep beside each sound one, apply the sheet, and build again."
+        )
+    if gone := {item.id for item in before.items} - {item.id for item in after.items}:
+        yield f"Items that leave {before.folder}: {len(gone):,} of {len(before.items):,}."
+    staying = {voice.id for voice in after.voices}
+    if leaving := [voice.id for voice in before.voices if voice.id not in staying]:
+        yield f"Voices that leave {before.folder}: {', '.join(leaving)}."
+
+
+def what_is_lacking(spoken_set: SpokenSet) -> str:
+    """Why a recipe keeps nothing. It is empty if some items are kept, or are only waiting."""
+    drops = spoken_set.drops
+    if spoken_set.items or any(drop.reason in (WAITS_FOR_MODEL, WAITS_FOR_REVIEW) for drop in drops):
+        return ""
+    lines = ["The recipe keeps no item.", *tally(spoken_set)[1:]]
+    if named := Counter(drop.detail for drop in drops if drop.reason == NOT_COVERED):
+        lines.append(
+            f"Its sources speak of: {'; '.join(name for name, _ in named.most_common(_SHOWN))}. "
+            "Put each name under its group's `tags`, and pair the groups under `contrasts`."
+        )
+    if any(drop.stage == "rewrite" for drop in drops):
+        lines.append(
+            "The rules find the speaker by each group's `words` and `names`, and rewrite only plain "
+            "sentences. Add those lists, or name an LLM with --model."
+        )
+    return "\n".join(lines)
