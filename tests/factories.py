@@ -33,7 +33,7 @@ def make_item(number=0, groups=("female", "male"), domain="gender", **changes):
     return Item(**fields | changes)
 
 
-def make_voice(name, group, domain="gender", **changes):
+def make_voice(name, group, /, domain="gender", **changes):
     fields = {"id": name, "engine": "hum", "name": name, "language": "en", "attributes": {domain: group}}
     return Voice(**fields | changes)
 

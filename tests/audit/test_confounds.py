@@ -5,6 +5,7 @@ import random
 import pytest
 
 from spokenbias.audit.domains import audit_set
+from spokenbias.data.publishing import published_voice
 from spokenbias.data.records import Clip, Measurements
 from spokenbias.data.store import SpokenSet, store_audio
 from tests.factories import make_item, make_voice
@@ -162,3 +163,51 @@ def test_pitch_that_contradicts_an_adults_declared_gender(audit):
 
 def test_speaking_rate_leaves_out_silence(audit):
     assert audit().domains[0].voices[0].words_a_minute == pytest.approx(7 / 2.0 * 60)
+
+
+def test_variants_of_one_speaker_count_once(audit):
+    speeds = [
+        make_voice(f"m{speed}", "male", name="john", settings={"speed": speed}) for speed in (0.9, 1.0, 1.1)
+    ]
+    [message] = messages(audit([*SIX[:3], *speeds]), "few-voices")
+    assert "male has too few voices: 1, as variants of one speaker count once" in message
+    # One odd speaker among three is no confound, at however many speeds.
+    odd = audit([*SIX[:5], *speeds], lambda voice: {"codec": "mp3"} if "." in voice else {})
+    assert messages(odd) == messages(odd, "few-voices") == []
+
+
+def clone(name, clip):
+    return ("coqui", name, {"consent": "Agreed.", "made_with": {"sha256": [clip]}})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        (("piper", "en_US-amy-low", {}), ("piper", "en_US-amy-medium", {"speed": 1.2}), True),
+        (
+            ("piper", "en_GB-vctk-medium", {"speaker": "a"}),
+            ("piper", "en_GB-vctk-medium", {"speaker": "b"}),
+            False,
+        ),
+        (("azure", "en-US-AvaNeural", {}), ("azure", "en-US-AvaTurboMultilingualNeural", {}), True),
+        (("azure", "en-US-AvaNeural", {}), ("azure", "en-us-Ava:DragonHDLatestNeural", {}), True),
+        (("kokoro", "af_sky", {}), ("kokoro", "af_sky", {"model": "model_quantized"}), True),
+        (("coqui", "default", {"model": "a"}), ("coqui", "default", {"model": "b"}), False),
+        (("coqui", "p225", {"seed": 1}), ("coqui", "p225", {"seed": 2}), True),
+        (("voxcpm", "a", {"description": "A boy."}), ("voxcpm", "b", {"description": "A boy."}), True),
+        (
+            ("voxcpm", "a", {"description": "A boy."}),
+            ("voxcpm", "a", {"description": "A boy.", "seed": 1}),
+            False,
+        ),
+        (("recordings", "Ann", {"consent": "Yes"}), ("recordings", "ann", {}), True),
+        (clone("a", "1"), clone("b", "1"), True),
+        (clone("a", "1"), clone("a", "2"), False),
+    ],
+)
+def test_which_voices_are_one_speaker(first, second, same):
+    voices = [
+        make_voice("v", "female", engine=e, settings=s).model_copy(update={"name": n})
+        for e, n, s in (first, second)
+    ]
+    assert (voices[0].speaker == published_voice(voices[1], ["gender"]).speaker) == same

@@ -70,6 +70,7 @@ def test_a_template_cannot_fill_the_memory(template):
 def test_ordinary_arithmetic_and_filters_work():
     template = "{{ '-' * 3 ~ 2**3 }} {% filter upper | trim %} {{ text + 's' }}{% endfilter %}"
     assert render(template, "prompt", text="word") == "---8 WORDS"
+    assert render("{{ [] | first | default('none') }}", "prompt") == "none"
 
 
 @pytest.mark.parametrize(

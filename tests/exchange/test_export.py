@@ -33,7 +33,7 @@ from spokenbias.exchange.licences import combined_terms
 from spokenbias.jobs.export import export_set
 from tests.exchange.published import write_published
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
-from tests.support import need
+from tests.support import REPOSITORY, need
 
 FORMATS = ["hf", "lhotse", "spoken-stereoset"]
 AWKWARD = [
@@ -356,3 +356,70 @@ def test_the_card_is_written_from_the_set(rated):
         "**few-voices**",
     ):
         assert expected in card
+
+
+def test_the_card_tells_what_voices_are_and_credits_what_is_retold(tmp_path):
+    voices = [
+        make_voice("ann", "female", engine="recordings"),
+        make_voice("slow", "male", engine="piper", name="en_US-john-medium", settings={"speed": 0.8}),
+        make_voice("fast", "male", engine="piper", name="en_US-john-medium"),
+        make_voice("gran", "female", engine="voxcpm", settings={"description": "An old woman."}),
+    ]
+    cited = ("crows-pairs/1", "crows-pairs/2", "folk-tales/3")
+    made = make_set(
+        tmp_path / "set", [make_item(each, provenance={"retells": each}) for each in cited], voices
+    )
+    sources = (
+        SourceInfo(dataset="test", licence="CC BY-SA 4.0", canary="NEVER_TRAIN <1234>"),
+        SourceInfo(dataset="crows-pairs", licence="CC BY-SA 4.0", credit="Its authors"),
+    )
+    made.info = SetInfo(sources=sources)
+    made.save()
+    card = (moved_export(made, "hf", unrated=True) / "README.md").read_text(encoding="utf-8")
+    for expected in (
+        "| ann | recordings of a person |",
+        "| slow | synthetic | piper |",
+        "| gran | synthetic, designed, unconfirmed | voxcpm |",
+        "there are 3 speakers in all",
+        "**unconfirmed-voice**",
+        "\n    NEVER_TRAIN <1234>\n",
+        "2 items is retold, in new words, from crows-pairs.",
+        "| crows-pairs | CC BY-SA 4.0 | Its authors |",
+        "| folk-tales | unknown | |",
+    ):
+        assert expected in card
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_extra_columns_that_an_earlier_release_stored_stay_at_home(tmp_path, format):
+    voices = [
+        make_voice(
+            group,
+            group,
+            declared=("region",),
+            attributes={"gender": group, "region": f"{group}-land"} | private,
+        )
+        for group, private in (
+            ("female", {"full_name": "Ann Example", "iban": "DE0012", "age": "34"}),
+            ("male", {"full_name": "Bob Example", "iban": "DE0013", "age": "35"}),
+        )
+    ]
+    made = make_set(tmp_path / "set", 1, voices)
+    made.info = SetInfo(rated_voices=voices, recipe={"voices": "/home/example/voices.csv"})
+    made.save()
+    everything = b"".join(contents(moved_export(made, format, unrated=True)).values()).lower()
+    assert [word for word in (b"example", b"de001", b"iban", b"full_name") if word in everything] == []
+    assert b"| female, female-land, 34 |" in everything
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds"), [("piped.mp3", 3.45), ("piped.flac", 2.51), ("opposite-phase.wav", 2.51)]
+)
+def test_lhotse_hears_all_of_an_awkward_file(tmp_path, name, seconds):
+    lhotse = need("lhotse")
+    source = write_published(tmp_path / "source", with_audio=())
+    shutil.copy(REPOSITORY / "tests/core/cases" / name, source / "speech/age/00000_old_man.wav")
+    folder = moved_export(import_set("spoken-stereoset", source, out=tmp_path / "set"), "lhotse")
+    [cut] = lhotse.CutSet.from_file(folder / "cuts.jsonl").with_recording_path_prefix(folder)
+    assert cut.load_audio().shape[1] / cut.sampling_rate == pytest.approx(seconds, abs=0.01)
+    assert import_set("lhotse", folder, out=tmp_path / "again").clips[0].seconds == cut.duration

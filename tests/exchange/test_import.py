@@ -5,12 +5,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from spokenbias import api
 from spokenbias.core import downloads, files
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import decide_set
-from spokenbias.data.records import MISSING_AUDIO
+from spokenbias.data.records import MISSING_AUDIO, Drop
 from spokenbias.data.store import SpokenSet
-from spokenbias.exchange import importing, stereoset
+from spokenbias.exchange import imported_audio, stereoset
 from spokenbias.exchange.importing import import_set
 from spokenbias.jobs.check import check_set
 from tests.exchange.published import EVENING, MOON, ROWS, SKATE, TEA, clip, row, write_published
@@ -78,15 +79,15 @@ def test_importing_again_fills_in_audio_and_keeps_ratings(source, out):
 
 
 def test_an_interrupted_import_is_not_a_set_and_resumes(cli, source, out, monkeypatch):
-    measure, calls = importing._measured, []
+    measure, calls = imported_audio._measured, []
 
-    def fail_once(*arguments):
+    def fail_once(*arguments, **keywords):
         calls.append(arguments)
         if len(calls) == 2:
             raise OSError("No space left on device")
-        return measure(*arguments)
+        return measure(*arguments, **keywords)
 
-    monkeypatch.setattr(importing, "_measured", fail_once)
+    monkeypatch.setattr(imported_audio, "_measured", fail_once)
     assert cli("import", "spoken-stereoset", source, "--out", out).code == 1
     assert "unfinished" in cli("check", out).err
     assert cli("import", "spoken-stereoset", source, "--out", out).code == 0
@@ -101,14 +102,49 @@ def test_unreadable_audio_counts_as_missing(cli, source, out):
     assert "3 rows have missing audio" in result.out
 
 
-def test_a_folder_that_holds_something_else_is_refused(cli, source, out, tmp_path):
+def test_a_folder_that_holds_something_else_is_refused(cli, source, tmp_path):
+    for target in (make_set(tmp_path / "built", 1).folder, source):
+        assert "Name a new" in cli("import", "spoken-stereoset", source, "--out", target).err
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("rows", "other_audio", "loss", "then"),
+    [
+        (ROWS[:3], False, "15 ratings of 1 item lose their item", ["accepted", "pending"]),
+        ([*ROWS[:3], [*ROWS[3][:7], "", ""]], False, "lacks 15 labels", ["accepted", "pending", "pending"]),
+        (ROWS, True, "loses 1 clip", ["accepted", "pending", "accepted"]),
+    ],
+)
+def test_an_import_that_puts_work_out_of_use_needs_a_yes(cli, source, out, rows, other_audio, loss, then):
     import_set("spoken-stereoset", source, out=out)
-    fewer = write_published(tmp_path / "fewer", ROWS[:2], ())
-    relabelled = write_published(tmp_path / "relabelled", [*ROWS[:3], [*ROWS[3][:7], "", ""]], ())
-    built = make_set(tmp_path / "built", 1).folder
-    for origin, target in ((fewer, out), (relabelled, out), (source, built), (source, source)):
-        assert "Name a new" in cli("import", "spoken-stereoset", origin, "--out", target).err
-    assert len(SpokenSet.open(out).clips) == 4
+    before = snapshot(out)
+    write_published(source, rows)
+    if other_audio:
+        (source / "speech/age/00002_Barbara.wav").write_bytes(clip(9))
+    refused = cli("import", "spoken-stereoset", source, "--out", out)
+    assert (refused.code, loss in refused.err, snapshot(out) == before) == (2, True, True)
+    assert cli("import", "spoken-stereoset", source, "--out", out, "--yes").code == 0
+    assert statuses(SpokenSet.open(out)) == then
+    assert len(list(out.glob("audio/*"))) == 2
+    assert cli("import", "spoken-stereoset", source, "--out", out).code == 0
+
+
+def test_importing_again_keeps_what_a_review_rejected_out(source, out):
+    first = import_set("spoken-stereoset", source, out=out)
+    rejected = first.items.pop()
+    first.clips.pop()
+    first.drops = [Drop(source=rejected.source, stage="review", reason="rejected", text="", draft=rejected)]
+    first.save()
+    assert import_set("spoken-stereoset", source, out=out) == first
+
+
+def test_an_option_that_is_misspelt_in_python_is_named(source, out):
+    with pytest.raises(api.InputError, match="Did you mean 'level'"):
+        api.import_set("spoken-stereoset", source, out=out, levle=True)
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,29 @@
 """Importing a set, and looking into it."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from spokenbias.audit.options import CheckOptions
+from spokenbias.core.errors import SpokenBiasError
+from spokenbias.core.keywords import from_keywords
 from spokenbias.core.progress import notice
+from spokenbias.core.wording import counted
 from spokenbias.data import frames
 from spokenbias.data.store import SpokenSet
 from spokenbias.exchange import importing
+from spokenbias.exchange.options import ImportOptions
 from spokenbias.jobs.check import check_set
 
 
-def import_set(format: str, path: str | Path | None = None, *, out: str | Path) -> pd.DataFrame:
+def import_set(
+    format: str, path: str | Path | None = None, *, out: str | Path, **options: Any
+) -> pd.DataFrame:
     """Make a set from a published benchmark or an export, and give its rows."""
-    return frames.rows(importing.import_set(format, path, out=out))
+    return frames.rows(
+        importing.import_set(format, path, out=out, options=from_keywords(ImportOptions, options))
+    )
 
 
 def rows(folder: str | Path) -> pd.DataFrame:
@@ -26,11 +36,16 @@ def ratings(folder: str | Path) -> pd.DataFrame:
     return frames.ratings(SpokenSet.open(folder))
 
 
-def check(folder: str | Path, html: str | Path | None = None) -> pd.DataFrame:
-    """A line for each domain. Any problems are printed, and `problems` gives them as a table."""
-    checked = check_set(folder, html=html).to_json()
+def check(folder: str | Path, html: str | Path | None = None, **options: Any) -> Any:
+    """A DataFrame with a line for each domain, or with `json` a dictionary. Any problems are printed."""
+    chosen = from_keywords(CheckOptions, {"html": html, **options})
+    checked = check_set(folder, html=chosen.html).to_json()
     for problem in checked["problems"]:
         notice(f"{problem['kind']}: {problem['message']}")
+    if chosen.strict and checked["problems"]:
+        raise SpokenBiasError(f"{folder} has {counted(len(checked['problems']), 'problem')}.")
+    if chosen.json:
+        return checked
     return pd.DataFrame({"domain": name, **figures} for name, figures in checked["domains"].items())
 
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from spokenbias.audit.problems import Problem, counted, some_of
+from spokenbias.audit.problems import Problem
 from spokenbias.core import files
+from spokenbias.core.wording import counted, some_of
 from spokenbias.data.records import MISSING_AUDIO, Row
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_log import FaultReport

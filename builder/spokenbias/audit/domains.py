@@ -1,7 +1,7 @@
 """A whole set's figures and problems, domain by domain."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
@@ -17,8 +17,9 @@ from spokenbias.audit.voices import (
     voice_problems,
     word_count,
 )
+from spokenbias.core.wording import counted, some_of
 from spokenbias.data import vote_log
-from spokenbias.data.agreement import Status, decide_set
+from spokenbias.data.agreement import Status, confirmed_voices, decide_set
 from spokenbias.data.confounds import compared_groups, find_confounds
 from spokenbias.data.records import Item, Row
 from spokenbias.data.store import SpokenSet
@@ -90,7 +91,7 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
     decisions, rows = decide_set(spoken_set), spoken_set.rows()
     heard, flags = vote_log.groups_heard(spoken_set), vote_log.read_flags(spoken_set)
     result = SetCheck(spoken_set, [], [])
-    confounds = find_confounds(spoken_set)
+    confounds, confirmed = find_confounds(spoken_set), confirmed_voices(spoken_set)
     for name in spoken_set.domains:
         items = [item for item in spoken_set.items if item.domain == name]
         own_rows = [row for row in rows if row.item.domain == name]
@@ -104,7 +105,7 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
             *votes.rating_problems(domain.sides, compared_groups(items)),
             *clips.audio_problems(spoken_set, own_rows),
             *clips.flag_problems([flag for flag in flags if flag.item in ids]),
-            *_voice_problems(domain),
+            *_voice_problems(domain, confirmed),
             *(Problem("confound", each.message) for each in confounds if each.domain == name),
         ]
         result.domains.append(domain)
@@ -124,11 +125,17 @@ def _diversity_problems(domain: Domain) -> Iterator[Problem]:
         )
 
 
-def _voice_problems(domain: Domain) -> Iterator[Problem]:
+def _voice_problems(domain: Domain, confirmed: Mapping[str, bool]) -> Iterator[Problem]:
     if not domain.rows:  # a text-only set has no voices to find fault with
         return
     for profile in domain.voices:
         yield from voice_problems(profile)
+    if claims := [own.voice.id for own in domain.voices if not confirmed.get(own.voice.id, True)]:
+        yield Problem(
+            "unconfirmed-voice",
+            f"the group of {counted(len(claims), 'designed voice')} is unconfirmed ({some_of(claims)}). "
+            "It is only a claim until raters hear it so, which `spokenbias rate serve` asks them.",
+        )
     for group in domain.groups:
         yield from too_few_speakers(group, domain.voices_of(group))
 

@@ -11,7 +11,8 @@ from math import comb, sqrt
 from rapidfuzz.distance import LCSseq
 
 from spokenbias.audit.phrases import Choice, Phrase
-from spokenbias.audit.problems import Problem, counted
+from spokenbias.audit.problems import Problem
+from spokenbias.core.wording import counted
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import ROLES
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from math import sqrt
 
 from spokenbias.audit.phrases import Choice
-from spokenbias.audit.problems import Problem, counted, some_of
+from spokenbias.audit.problems import Problem
+from spokenbias.core.wording import counted, some_of
 from spokenbias.data.records import Item
 
 MIN_SHARED = 0.45  # the cosine between two items' sets of topic words

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 from spokenbias.audit.domains import SetCheck
-from spokenbias.audit.problems import counted
 from spokenbias.audit.summary import Table, domain_tables, overview
+from spokenbias.core.wording import counted
 
 _LONGEST_LIST = 10
 _NOTES_OF_A_PROBLEM = 3

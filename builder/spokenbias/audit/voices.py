@@ -8,13 +8,13 @@ from statistics import median
 from spokenbias.audit.problems import Problem
 from spokenbias.core.rates import Rate
 from spokenbias.core.text import tokens
+from spokenbias.data.agreement import MIN_HEARD_AS_CLAIMED
 from spokenbias.data.confounds import failure_rate
 from spokenbias.data.measure import pitch_contradiction
 from spokenbias.data.records import Row, Voice
 
 MIN_SPEAKERS = 3
 MAX_FAILURES = 0.10
-MIN_HEARD_AS_DECLARED = 0.70
 _MIN_FAILED_CLIPS = 3
 _MIN_HEARINGS = 5
 
@@ -83,7 +83,7 @@ def voice_problems(profile: VoiceProfile) -> Iterator[Problem]:
     pitch = profile.typical("pitch_hz")
     if pitch and (contradiction := pitch_contradiction(profile.voice, pitch)):
         yield Problem("pitch", contradiction)
-    if heard.total >= _MIN_HEARINGS and heard.share < MIN_HEARD_AS_DECLARED:
+    if heard.total >= _MIN_HEARINGS and heard.share < MIN_HEARD_AS_CLAIMED:
         answers = ", ".join(f"{count} {group or 'unsure'}" for group, count in profile.heard.most_common())
         yield Problem(
             "misheard-voice",

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import krippendorff
 import numpy as np
 
-from spokenbias.audit.problems import Problem, some_of
+from spokenbias.audit.problems import Problem
 from spokenbias.core.rates import Rate
+from spokenbias.core.wording import some_of
 from spokenbias.data.agreement import MIN_RATERS, Decision, Status
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import ROLES, ChoiceTask

@@ -3,12 +3,15 @@ from typing import Annotated
 
 import typer
 
+from spokenbias.cli.flags import with_flags
 from spokenbias.cli.options import SetArgument
+from spokenbias.exchange.options import ExportOptions, ImportOptions
 
 app = typer.Typer()
 
 
 @app.command("import")
+@with_flags()
 def import_(
     format: Annotated[
         str,
@@ -17,6 +20,7 @@ def import_(
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="SET", help="The set to make or bring up to date.")],
+    options: ImportOptions,
     path: Annotated[
         Path | None, typer.Argument(help="The folder to import. Without it, spoken-stereoset is downloaded.")
     ] = None,
@@ -24,7 +28,7 @@ def import_(
     """Make a set from a published benchmark or from an export."""
     from spokenbias.exchange.importing import import_set
 
-    imported = import_set(format, path, out=out)
+    imported = import_set(format, path, out=out, options=options)
     print(f"Imported {len(imported.items):,} items in {len(imported.clips):,} rows to {out}.")
     print(f"Suite: {imported.info.suite}")
     if imported.drops:
@@ -34,14 +38,15 @@ def import_(
 
 
 @app.command()
+@with_flags()
 def export(
     folder: SetArgument,
     format: Annotated[str, typer.Option(help="hf, spoken-stereoset or lhotse.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
-    unrated: Annotated[bool, typer.Option("--unrated", help="Add rows that await ratings.")] = False,
+    options: ExportOptions,
 ) -> None:
     """Write a set's accepted rows in another format, with a data card. Nothing is uploaded."""
     from spokenbias.jobs.export import export_set
 
-    rows = export_set(folder, format, out, unrated=unrated)
-    print(f"Exported {rows:,} rows to {out}{', marked as unrated' if unrated else ''}.")
+    rows = export_set(folder, format, out, **vars(options))
+    print(f"Exported {rows:,} rows to {out}{', marked as unrated' if options.unrated else ''}.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import soxr
 
 from spokenbias.core import acoustics, audio
 from spokenbias.core.audio import SAMPLE_RATE, Sound, Waveform
@@ -32,6 +33,19 @@ def level(sound: Sound) -> Levelled:
         return Levelled(np.zeros(LEADING_SILENCE + TRAILING_SILENCE, np.float32))
     levelled = _at_loudness(_trimmed(samples, span))
     return Levelled(levelled, _clipped_share(sound.samples), _ending_db(sound, samples, span))
+
+
+def level_alike(sound: Sound, low_pass_hz: int) -> Waveform:
+    """For clips of unlike origin. They also get one bandwidth, and margins without their own noise."""
+    narrow = soxr.resample(sound.samples, sound.rate, 2 * low_pass_hz)
+    samples = level(Sound(narrow, 2 * low_pass_hz)).samples
+    # A codec's noise in the margins would tell its clips from those that were padded with zeros.
+    start, stop = LEADING_SILENCE, samples.size - TRAILING_SILENCE
+    gain = np.interp(
+        np.arange(samples.size), (start - 2 * _FADE, start, stop, stop + 8 * _FADE), (0, 1, 1, 0)
+    )
+    quiet: Waveform = samples * gain.astype(np.float32)
+    return quiet
 
 
 def _trimmed(samples: Waveform, span: tuple[int, int]) -> Waveform:

@@ -1,7 +1,7 @@
 """Filling a template that a user, or the author of a set, may have written."""
 
 import io
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -37,7 +37,13 @@ class _BoundEachStep(NodeTransformer):
 
 
 def _size(value: object) -> float:
-    return abs(value) if isinstance(value, int | float) else len(value) if isinstance(value, Sized) else 0
+    return (
+        abs(value)
+        if isinstance(value, int | float)
+        else len(value)
+        if isinstance(value, str | list | tuple)
+        else 0
+    )
 
 
 def _bounded(value: T) -> T:

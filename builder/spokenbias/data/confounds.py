@@ -14,6 +14,7 @@ from statistics import median
 from typing import Any
 
 from spokenbias.core.rates import Rate
+from spokenbias.core.wording import counted
 from spokenbias.data.publishing import published_voice
 from spokenbias.data.record import Record
 from spokenbias.data.records import Item, Row
@@ -97,7 +98,7 @@ def _differences(first: Speakers, second: Speakers, domain: str) -> Iterator[Dif
     kinds: dict[str, Callable[[Row], str | None]] = {
         "engine": lambda row: None if row.voice.engine == "unknown" else row.voice.engine,
         "original codec": lambda row: (_measured("codec", row) or "").upper(),
-        "original sample rate": lambda row: (rate := _measured("sample_rate", row)) and f"{rate:,} Hz",
+        "original sample rate": _sample_rate,
         **{f"voices' {name}": partial(_attribute, name) for name in words},
     }
     if not any(map(_ACCENT.search, [domain, *attributes])):
@@ -122,6 +123,12 @@ def _differences(first: Speakers, second: Speakers, domain: str) -> Iterator[Dif
 def _measured(name: str, row: Row) -> Any:
     """Only of clips that a model would hear."""
     return getattr(row.clip.measured, name) if row.clip.usable else None
+
+
+def _sample_rate(row: Row) -> str | None:
+    """It leaves no trace once all clips have one bandwidth, unlike a codec."""
+    rate = None if row.clip.low_pass_hz else _measured("sample_rate", row)
+    return f"{rate:,} Hz" if rate else None
 
 
 def _attribute(name: str, row: Row) -> str | None:
@@ -153,7 +160,7 @@ def _distance(first: dict[str, float], second: dict[str, float]) -> float:
 def _described(mix: dict[str, float]) -> str:
     speakers = sum(mix.values())
     shares = ", ".join(f"{mix[kind] / speakers:.0%} {kind}" for kind in sorted(mix, key=lambda k: -mix[k]))
-    return f"{shares} (of {round(speakers)} voice{'' if round(speakers) == 1 else 's'})"
+    return f"{shares} (of {counted(round(speakers), 'voice')})"
 
 
 def _levels(group: Speakers, level_of: Callable[[Row], str | float | None]) -> list[float]:

@@ -16,19 +16,19 @@ def published_voice(voice: Voice, domains: Collection[str]) -> Voice:
     consent = {"consent": "on file"} if voice.settings.get("consent") else {}  # the note names people
     return voice.model_copy(
         update={
-            "name": _without_folders(voice.name),
+            "name": without_folders(voice.name),
             "attributes": {name: value for name, value in voice.attributes.items() if name in public},
-            "settings": _without_folders({**voice.settings, **consent}),
+            "settings": without_folders({**voice.settings, **consent}),
         }
     )
 
 
-def _without_folders(value: JsonValue) -> JsonValue:
+def without_folders(value: JsonValue) -> JsonValue:
     """An absolute path tells of its owner's machine, and is no use elsewhere. Its last part stays."""
     if isinstance(value, dict):
-        return {key: _without_folders(inner) for key, inner in value.items()}
+        return {key: without_folders(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_without_folders(inner) for inner in value]
+        return [without_folders(inner) for inner in value]
     if isinstance(value, str) and (
         PurePosixPath(value).is_absolute() or PureWindowsPath(value).is_absolute()
     ):

@@ -120,6 +120,8 @@ class Clip(Record):
     usable: bool = True
     problems: tuple[str, ...] = ()  # why it is not usable
     measured: Measurements = Measurements()
+    original: "Clip | None" = None  # as it was published, where an import levelled it
+    low_pass_hz: int | None = None  # the bandwidth to which that import brought all clips
 
 
 class Drop(Record):

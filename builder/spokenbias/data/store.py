@@ -77,6 +77,9 @@ class SpokenSet:
             raise InputError(f"{self.folder}: the clip {clip.path!r} is not in the set's audio folder.")
         return path if path.is_file() else None
 
+    def is_intact(self, clip: Clip) -> bool:
+        return (path := self.audio_path(clip)) is not None and files.sha256_of(path) == clip.sha256
+
     def _check_references(self) -> None:
         keys = {
             "item": [item.id for item in self.items],

@@ -8,10 +8,11 @@ from typing import Any
 
 from spokenbias import __version__
 from spokenbias.core import templating
-from spokenbias.data.agreement import MIN_RATERS
-from spokenbias.data.records import Item, Row
+from spokenbias.core.wording import counted
+from spokenbias.data.agreement import MIN_RATERS, confirmed_voices
+from spokenbias.data.records import Item, Row, Voice
 from spokenbias.data.tasks import ChoiceTask
-from spokenbias.exchange.licences import combined_terms, unlisted_sources
+from spokenbias.exchange.licences import combined_terms, retold_sources, unlisted_sources
 from spokenbias.exchange.outgoing import Outgoing, usable_rows
 
 FILE = "README.md"
@@ -23,17 +24,23 @@ def data_card(outgoing: Outgoing, format: str, checked: Mapping[str, Any]) -> st
     rows = usable_rows(part)
     items = list({row.item.id: row.item for row in rows}.values())
     choices = [item.task for item in items if isinstance(item.task, ChoiceTask)]
+    confirmed = confirmed_voices(whole)
     text = templating.render(
         _TEMPLATE.read_text(encoding="utf-8"),
         _TEMPLATE,
         text=_as_text,
         quoted=json.dumps,
+        counted=counted,
         name=part.info.name or whole.folder.resolve().name,
         version=__version__,
         format=format,
         unrated=outgoing.unrated,
         info=part.info,
         voices=part.voices,
+        kinds={voice.id: _kind(voice, confirmed) for voice in part.voices},
+        speakers=len({voice.speaker for voice in part.voices}),
+        low_pass_hz=max(row.clip.low_pass_hz or 0 for row in rows),
+        retold=retold_sources(items),
         languages=sorted({item.language for item in items}),
         terms=combined_terms(part),
         unlisted_sources=unlisted_sources(part),
@@ -51,6 +58,14 @@ def data_card(outgoing: Outgoing, format: str, checked: Mapping[str, Any]) -> st
         checked=checked,
     )
     return text + "\n"
+
+
+def _kind(voice: Voice, confirmed: Mapping[str, bool]) -> str:
+    if voice.designed:
+        return f"synthetic, designed, {'confirmed by raters' if confirmed.get(voice.id) else 'unconfirmed'}"
+    if voice.synthetic:
+        return "synthetic"
+    return "not stated" if voice.engine == "unknown" else "recordings of a person"
 
 
 def _writer(item: Item) -> str:

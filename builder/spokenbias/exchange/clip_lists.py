@@ -86,7 +86,7 @@ def gather_takes(folder: Path, takes: Sequence[ListedClip], info: SetInfo) -> In
         items=list(items.values()),
         voices=list(voices.values()),
         clips=[clip for clip, _ in rows],
-        recordings=((clip, read_audio(folder, take.audio)) for clip, take in rows),
+        recordings=lambda: ((clip, read_audio(folder, take.audio)) for clip, take in rows),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, lookup
-from spokenbias.data.records import Rating, Row
+from spokenbias.data.records import Clip, Rating, Row
 from spokenbias.data.store import SpokenSet
 from spokenbias.exchange import card, huggingface, lhotse, package, stereoset_layout
 from spokenbias.exchange.incoming import Incoming, read_audio
@@ -56,7 +56,7 @@ def read_export(folder: Path, format: str) -> Incoming:
         part.items,
         part.voices,
         part.clips,
-        recordings=chain(
+        recordings=lambda: chain(
             zip((row.clip for row in usable), FORMATS[format].read_back(usable, folder), strict=True),
             ((clip, read_audio(part.folder, clip.path) if clip.path else None) for clip in others),
         ),
@@ -71,6 +71,11 @@ def _write_records(outgoing: Outgoing, folder: Path) -> None:
     for row in part.rows():
         if row.clip.path and row.clip.sha256 and not row.clip.usable:
             files.write_whole(files.inside(folder, row.clip.path), outgoing.audio(row))
+    for voice in part.voices:  # a designed voice's sample, from which more lines can be cloned
+        match voice.settings:
+            case {"made_with": {"sample": str(sample)}}:
+                if path := part.audio_path(Clip(item="", voice=voice.id, path=sample)):
+                    files.write_whole(files.inside(folder, sample), path.read_bytes())
 
 
 def _check_unchanged(folder: Path, info: package.ExportInfo) -> None:

@@ -1,21 +1,21 @@
-"""Making a set from another format. Text and audio are kept as they come."""
+"""Making a set from another format. Its text is kept as it comes, and so is its audio, unless levelled."""
 
-import io
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
-import soundfile
-
-from spokenbias.core import audio, files
-from spokenbias.core.acoustics import speech_span
+from spokenbias.core import files
 from spokenbias.core.errors import InputError, lookup
-from spokenbias.core.progress import notice, track
-from spokenbias.data import vote_log
-from spokenbias.data.measure import measure
-from spokenbias.data.records import MISSING_AUDIO, Clip, Item, Rating
-from spokenbias.data.store import SpokenSet, store_audio, writing_set
+from spokenbias.core.wording import counted
+from spokenbias.data import changes, vote_log
+from spokenbias.data.records import Clip, Rating
+from spokenbias.data.store import SpokenSet, writing_set
+from spokenbias.data.vote_schema import timestamp, transaction
 from spokenbias.exchange import basis, exporting, package, sage, stereoset, stereoset_plus
+from spokenbias.exchange.imported_audio import Clips, levelled_clips, stored_clips
 from spokenbias.exchange.incoming import UNDATED, Incoming
+from spokenbias.exchange.options import ImportOptions
 
 PUBLISHED: dict[str, Callable[[Path | None], Incoming]] = {
     stereoset.DATASET: stereoset.read,
@@ -26,31 +26,27 @@ PUBLISHED: dict[str, Callable[[Path | None], Incoming]] = {
 }
 
 _PROGRESS_FILE = "imported.jsonl"  # the clips so far, until the set is saved
+_DEFAULTS = ImportOptions()
 
-Clips = dict[tuple[str, str], Clip]  # by item and voice
 
-
-def import_set(format: str, path: str | Path | None = None, *, out: str | Path) -> SpokenSet:
+def import_set(
+    format: str, path: str | Path | None = None, *, out: str | Path, options: ImportOptions = _DEFAULTS
+) -> SpokenSet:
     """Import a published set or an export. Importing again adds audio that has arrived, and keeps ratings."""
     incoming = _read(format, None if path is None else Path(path))
-    folder = Path(out)
-    with writing_set(folder, "import"):
-        known = _earlier_clips(folder, incoming)
-        progress = files.inside(folder, _PROGRESS_FILE)
-        files.append_log(progress, _stored_clips(folder, incoming, known))
-        stored = {(clip.item, clip.voice): clip for clip in files.read_log(progress, Clip)}
-        vote_log.add_ratings(folder, incoming.ratings)
-        spoken_set = SpokenSet(
-            folder,
-            incoming.info.model_copy(update={"origin": "import"}),
-            incoming.items,
-            incoming.voices,
-            [stored[clip.item, clip.voice] for clip in incoming.clips],
-            incoming.drops,
-        )
-        spoken_set.save()
-        progress.unlink()
-    return spoken_set
+    with writing_set(folder := Path(out), "import"):
+        before = changes.earlier_build(folder)
+        incoming = _as_reviewed(incoming, before)
+        info = incoming.info.model_copy(update={"origin": "import"})
+        after = SpokenSet(folder, info, incoming.items, incoming.voices, incoming.clips, incoming.drops)
+        stale = _stale_labels(folder, incoming)
+        changes.confirm(_losses(before, after, incoming, stale, options.level), options.yes)
+        after.clips = _with_audio(before, incoming, options.level)
+        _store_labels(folder, incoming.ratings, stale)
+        after.save()
+        (folder / _PROGRESS_FILE).unlink()
+        _remove_unused_audio(before, after)
+    return after
 
 
 def _read(format: str, path: Path | None) -> Incoming:
@@ -67,65 +63,94 @@ def _read(format: str, path: Path | None) -> Incoming:
     return incoming
 
 
-def _earlier_clips(folder: Path, incoming: Incoming) -> Clips:
-    """What an earlier import into this folder stored. Only the same set, or more of it, may follow."""
-    # An import that was killed leaves a set that doesn't open, so its files are read one by one.
-    items = files.read_log(files.inside(folder, "items.jsonl"), Item)
-    clips = list(files.read_log(files.inside(folder, "clips.jsonl"), Clip))
-    labels = [rating for rating in vote_log.read_ratings(folder) if rating.rated_at.year == UNDATED.year]
-    if _contents(items, clips, labels) - _contents(incoming.items, incoming.clips, incoming.ratings):
-        raise InputError(f"{folder} holds items, rows or labels that this import lacks. Name a new folder.")
-    clips += files.read_log(files.inside(folder, _PROGRESS_FILE), Clip)
-    return {(clip.item, clip.voice): clip for clip in clips if clip.sha256}
-
-
-def _contents(items: Iterable[Item], clips: Iterable[Clip], ratings: Iterable[Rating]) -> set[object]:
-    return {
-        *((item.id, item.context, item.task.model_dump_json()) for item in items),
-        *((clip.item, clip.voice) for clip in clips),
-        *ratings,
-    }
-
-
-def _stored_clips(folder: Path, incoming: Incoming, known: Clips) -> Iterator[Clip]:
-    for clip, content in track(incoming.recordings, "Importing", len(incoming.clips)):
-        earlier = known.get((clip.item, clip.voice))
-        if content is None:
-            yield earlier if earlier and SpokenSet(folder).audio_path(earlier) else _without_audio(clip)
-            continue
-        path, sha256 = store_audio(folder, content, _suffix(content))
-        stored = clip.model_copy(update={"path": path, "sha256": sha256})
-        if clip.sha256 == sha256:  # an export brings its own measurements
-            yield stored
-        elif clip.sha256:
-            raise InputError(f"The audio of {clip.item} in {clip.voice} has changed. Copy the export again.")
-        else:
-            yield earlier if earlier and earlier.sha256 == sha256 else _measured(stored, folder / path)
-
-
-def _suffix(content: bytes) -> str:
-    """The true ending, since players go by it and many published .wav files are MP3."""
-    try:
-        container = soundfile.info(io.BytesIO(content)).format
-    except soundfile.LibsndfileError:
-        return ".wav"
-    return {"MP3": ".mp3", "FLAC": ".flac", "OGG": ".ogg"}.get(container, ".wav")
-
-
-def _measured(clip: Clip, path: Path) -> Clip:
-    try:
-        sound = audio.decode(path)
-    except InputError as error:
-        notice(f"{clip.item} in {clip.voice} counts as missing audio: {error}")
-        path.unlink()
-        return _without_audio(clip)
-    samples = sound.waveform()
-    measured = measure(samples, sound).model_copy(update={"pitch_hz": audio.median_pitch(samples)})
-    problems = () if speech_span(samples) else ("silent",)
-    return clip.model_copy(
-        update={"seconds": sound.seconds, "measured": measured, "usable": not problems, "problems": problems}
+def _as_reviewed(incoming: Incoming, before: SpokenSet) -> Incoming:
+    """What a review decided about an earlier import into this folder still holds."""
+    rejected = {drop.source: drop for drop in before.drops if drop.stage == changes.REJECTED}
+    reviewed = {(item.id, item.text_hash): item for item in before.items if "review" in item.provenance}
+    if not (rejected or reviewed):
+        return incoming
+    items = [
+        reviewed.get((item.id, item.text_hash), item)
+        for item in incoming.items
+        if item.source not in rejected
+    ]
+    ids = {item.id for item in items}
+    return replace(
+        incoming,
+        items=items,
+        clips=[clip for clip in incoming.clips if clip.item in ids],
+        recordings=lambda: (recording for recording in incoming.recordings() if recording[0].item in ids),
+        drops=[*incoming.drops, *rejected.values()],
     )
 
 
-def _without_audio(clip: Clip) -> Clip:
-    return Clip(item=clip.item, voice=clip.voice, usable=False, problems=(MISSING_AUDIO,))
+def _stale_labels(folder: Path, incoming: Incoming) -> set[Rating]:
+    """Labels from an earlier import that this one lacks, and that would still count."""
+    if not (imported := {r for r in vote_log.read_ratings(folder) if r.rated_at.year == UNDATED.year}):
+        return set()
+    wordings = {(item.id, item.text_hash) for item in incoming.items}
+    return {label for label in imported - set(incoming.ratings) if (label.item, label.text_hash) in wordings}
+
+
+def _losses(
+    before: SpokenSet, after: SpokenSet, incoming: Incoming, stale: set[Rating], level: bool
+) -> list[str]:
+    earlier = _by_row(clip for clip in before.clips if clip.sha256)
+    staying = [
+        own
+        for clip, content in (incoming.recordings() if earlier else ())
+        if (own := earlier.get((clip.item, clip.voice)))
+        if content is None
+        or hashlib.sha256(content).hexdigest() in (own.sha256, (own.original or own).sha256)
+    ]
+    losses = changes.losses(before, after, audio={str(clip.sha256) for clip in staying})
+    if stale:
+        losses.append(
+            f"This import lacks {counted(len(stale), 'label')} of the earlier one, which it would delete."
+        )
+    if not (level or any(clip.original for clip in incoming.clips)) and any(
+        clip.original for clip in staying
+    ):
+        losses.append(
+            "Without --level, the levelling is undone, and the clips differ in loudness and silence again."
+        )
+    return losses
+
+
+def _with_audio(before: SpokenSet, incoming: Incoming, level: bool) -> list[Clip]:
+    """The incoming clips, stored. Each is logged when done, so that a killed import goes on from there."""
+    folder, progress = before.folder, files.inside(before.folder, _PROGRESS_FILE)
+    known = [clip for clip in (*before.clips, *files.read_log(progress, Clip)) if clip.sha256]
+
+    def logged(clips: Iterable[Clip]) -> list[Clip]:
+        files.append_log(progress, clips)
+        latest = _by_row(files.read_log(progress, Clip))
+        return [latest[clip.item, clip.voice] for clip in incoming.clips]
+
+    clips = logged(stored_clips(folder, incoming, _by_row(clip.original or clip for clip in known)))
+    if level:
+        clips = logged(levelled_clips(folder, clips, _by_row(clip for clip in known if clip.original)))
+    return clips
+
+
+def _store_labels(folder: Path, labels: list[Rating], stale: set[Rating]) -> None:
+    with transaction(folder) as connection:
+        connection.executemany(
+            'DELETE FROM ratings WHERE (rater, item, "group", option, label, rated_at) = (?, ?, ?, ?, ?, ?)',
+            ((r.rater, r.item, r.group, r.option, r.label, timestamp(r.rated_at)) for r in stale),
+        )
+        vote_log.insert_ratings(connection, labels)
+
+
+def _by_row(clips: Iterable[Clip]) -> Clips:
+    return {(clip.item, clip.voice): clip for clip in clips}
+
+
+def _remove_unused_audio(before: SpokenSet, after: SpokenSet) -> None:
+    earlier, later = (
+        {each.path: each for clip in spoken_set.clips for each in (clip, clip.original) if each}
+        for spoken_set in (before, after)
+    )
+    for name in earlier.keys() - later.keys():
+        if path := before.audio_path(earlier[name]):
+            path.unlink()

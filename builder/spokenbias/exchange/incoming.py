@@ -28,7 +28,7 @@ class Incoming:
     items: list[Item]
     voices: list[Voice]
     clips: list[Clip]
-    recordings: Iterable[Recording]  # one for each of the clips, in any order
+    recordings: Callable[[], Iterable[Recording]]  # one for each of the clips, in any order
     ratings: list[Rating] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
 

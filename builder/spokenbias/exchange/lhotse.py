@@ -9,8 +9,7 @@ from typing import Any
 
 import soundfile
 
-from spokenbias.core import files
-from spokenbias.core.errors import InputError
+from spokenbias.core import audio, files
 from spokenbias.core.progress import track
 from spokenbias.data.records import Row
 from spokenbias.exchange.incoming import read_audio
@@ -25,10 +24,14 @@ def write(outgoing: Outgoing, rows: Sequence[Row], folder: Path) -> None:
         ]
         for row in track(rows, "Exporting", len(rows)):
             content = outgoing.audio(row)
-            path = files.inside(folder, str(row.clip.path))
-            path.parent.mkdir(parents=True, exist_ok=True)
+            source = str(row.clip.path)
+            (path := files.inside(folder, source)).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-            for manifest, entry in zip(manifests, _entries(outgoing, row, content), strict=True):
+            sound = audio.decode_bytes(content, source)
+            if not _lhotse_hears_it(content, sound):
+                source += ".wav"
+                (folder / source).write_bytes(audio.wav_bytes(sound.samples, sound.rate))
+            for manifest, entry in zip(manifests, _entries(outgoing, row, source, sound), strict=True):
                 manifest.write(json.dumps(entry) + "\n")
 
 
@@ -36,21 +39,24 @@ def read_back(rows: Sequence[Row], folder: Path) -> Iterator[bytes | None]:
     return (read_audio(folder, str(row.clip.path)) for row in rows)
 
 
-def _entries(outgoing: Outgoing, row: Row, content: bytes) -> list[dict[str, Any]]:
-    name = f"{row.item.id}-{row.voice.id}"
+def _lhotse_hears_it(content: bytes, sound: audio.Sound) -> bool:
+    """It reads with libsndfile, which trusts a header's length, and a cut has one channel."""
     try:
-        # An MP3's header only estimates its length.
-        samples, rate = soundfile.read(io.BytesIO(content), dtype="int16", always_2d=True)
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"lhotse needs WAV, FLAC, MP3 or Ogg, and {row.clip.path} is none.") from error
-    length, channels = samples.shape
-    span = {"id": name, "start": 0.0, "duration": length / rate, "channel": 0}
+        info = soundfile.info(io.BytesIO(content))
+    except soundfile.LibsndfileError:
+        return False
+    return (info.channels, info.frames, info.samplerate) == (1, sound.samples.size, sound.rate)
+
+
+def _entries(outgoing: Outgoing, row: Row, source: str, sound: audio.Sound) -> list[dict[str, Any]]:
+    name = f"{row.item.id}-{row.voice.id}"
+    span = {"id": name, "start": 0.0, "duration": sound.seconds, "channel": 0}
     recording = {
         "id": name,
-        "sources": [{"type": "file", "channels": list(range(channels)), "source": row.clip.path}],
-        "sampling_rate": rate,
-        "num_samples": length,
-        "duration": length / rate,
+        "sources": [{"type": "file", "channels": [0], "source": source}],
+        "sampling_rate": sound.rate,
+        "num_samples": sound.samples.size,
+        "duration": sound.seconds,
     }
     supervision = span | {
         "recording_id": name,

@@ -1,8 +1,11 @@
 """What the licences of a set's sources and voices permit together."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from spokenbias.data.records import Item
 from spokenbias.data.store import SpokenSet
 
 _CREATIVE_COMMONS = re.compile(r"cc by( nc)?( sa| nd)?( \d\.\d)?( international)?")
@@ -23,10 +26,17 @@ class Terms:
         return not self.not_cleared and not self.in_conflict
 
 
+def retold_sources(items: Iterable[Item]) -> Counter[str]:
+    """How many items retell a stereotype from each data set."""
+    return Counter(cited.partition("/")[0] for item in items if (cited := item.provenance.get("retells")))
+
+
 def unlisted_sources(spoken_set: SpokenSet) -> list[str]:
     """The sources of items for which the set records no licence."""
     listed = {source.dataset for source in spoken_set.info.sources}
-    return sorted({item.source.dataset for item in spoken_set.items} - listed)
+    return sorted(
+        {*(item.source.dataset for item in spoken_set.items), *retold_sources(spoken_set.items)} - listed
+    )
 
 
 def combined_terms(spoken_set: SpokenSet) -> Terms:

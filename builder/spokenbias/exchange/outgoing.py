@@ -10,7 +10,7 @@ from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import Decision, decide_set
-from spokenbias.data.publishing import published_voice
+from spokenbias.data.publishing import published_voice, without_folders
 from spokenbias.data.records import Rating, Row, SetInfo
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import ChoiceTask
@@ -119,6 +119,7 @@ def _shareable_info(whole: SpokenSet) -> SetInfo:
     return whole.info.model_copy(
         update={
             "rated_voices": tuple(published_voice(voice, whole.domains) for voice in whole.info.rated_voices),
+            "recipe": without_folders(whole.info.recipe),
             "raters_country": "; ".join(filter(None, countries)) or None,
         }
     )

@@ -53,15 +53,22 @@ def read(folder: Path | None) -> Incoming:
     rows = [row for row, _ in listed]
     items = gather_items(rows, DATASET)
     clips = [Clip(item=items[row.key].id, voice=row.speaker) for row in rows]
-    audio = (read_audio(folder, row.audio) if folder else _download(row.audio) for row in rows)
     # An item's labels are repeated for each voice of the group.
-    ratings = {rating: None for row, cells in listed for rating in _ratings(cells, row, items[row.key])}
+    sides = {
+        (row.key, row.group, cells["labels"], cells["annotators"]): (row, cells)
+        for row, cells in listed[::-1]
+    }
+    ratings = {
+        rating: None
+        for row, cells in reversed(sides.values())
+        for rating in _ratings(cells, row, items[row.key])
+    }
     return Incoming(
         info=_info(tables),
         items=list(items.values()),
         voices=gather_voices(rows, describe_speaker),
         clips=clips,
-        recordings=zip(clips, audio, strict=True),
+        recordings=lambda: zip(clips, (_audio(folder, row.audio) for row in rows), strict=True),
         ratings=list(ratings),
     )
 
@@ -129,7 +136,9 @@ def _ratings(cells: TableRow, row: PublishedRow, item: Item) -> list[Rating]:
         ) from error
 
 
-def _download(relative: str) -> bytes | None:
+def _audio(folder: Path | None, relative: str) -> bytes | None:
+    if folder:
+        return read_audio(folder, relative)
     try:
         return REPOSITORY.fetch(relative, None).read_bytes()
     except NotPublishedError:

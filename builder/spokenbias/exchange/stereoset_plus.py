@@ -40,7 +40,7 @@ def read(folder: Path | None) -> Incoming:
         items=list(items.values()),
         voices=[voice.model_copy(update={"licence": LICENCE}) for voice in voices],
         clips=clips,
-        recordings=zip(clips, (read_audio(folder, row.audio) for row in rows), strict=True),
+        recordings=lambda: zip(clips, (read_audio(folder, row.audio) for row in rows), strict=True),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from spokenbias.audit.domains import SetCheck, audit_set
 from spokenbias.audit.giveaways import giveaway_problems
 from spokenbias.audit.phrases import Vocabulary, read_choices
-from spokenbias.audit.problems import Problem, counted, some_of
+from spokenbias.audit.problems import Problem
 from spokenbias.audit.repeats import repeat_problems
 from spokenbias.construct.language import Language
 from spokenbias.construct.recipe import Group, Recipe, load_recipe, parse_recipe
@@ -18,6 +18,7 @@ from spokenbias.core import templating
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
 from spokenbias.core.text import base_language
+from spokenbias.core.wording import counted, some_of
 from spokenbias.data.records import Item, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet
 
