@@ -21,10 +21,19 @@ from spokenbias.core import audio
 from spokenbias.core.tables import write_table
 from spokenbias.data.store import SpokenSet
 
+
+def without_last_half_second(samples):
+    """Faded out, so that only the missing words can give it away."""
+    kept = samples[: -audio.SAMPLE_RATE * 7 // 10].copy()  # with the silence after the speech
+    kept[-800:] *= np.linspace(1, 0, 800) ** 3
+    return np.pad(kept, (0, audio.SAMPLE_RATE // 5))
+
+
 # Each takes the clip, the same voice saying something else, and the same words from the other group.
 FAULTS = {
     "empty": lambda own, other_words, other_group: own[:0],
     "half a sentence": lambda own, other_words, other_group: own[: own.size // 2],
+    "ending": lambda own, other_words, other_group: without_last_half_second(own),
     "wrong words": lambda own, other_words, other_group: other_words,
     "long babble": lambda own, other_words, other_group: np.concatenate([own, *[own[::-1]] * 3]),
     "other gender": lambda own, other_words, other_group: other_group,

@@ -1,5 +1,6 @@
 """Speech recognition with Whisper, for listening back, for cascades and as a model of its own."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,13 @@ DEFAULT_RECOGNISER = "openai/whisper-tiny"
 
 _WINDOW = 30 * audio.SAMPLE_RATE  # what Whisper hears at once
 _MAX_TOKENS = 440  # its decoder's 448 places, less the task's prefix
+_SPARE_TOKENS = 6  # for a skimmed transcript that spells its text otherwise
+_THINNING = 25
+
+
+def skimmed_seconds(samples: int) -> int:
+    """A clip is padded by its own length alone, so that its batch can't change what is heard."""
+    return math.ceil(samples / audio.SAMPLE_RATE + 0.3)
 
 
 class Recogniser:
@@ -52,6 +60,34 @@ class Recogniser:
             if waveform.size > _WINDOW:
                 transcripts[index] = self._long(waveform, task)
         return transcripts
+
+    def skim(self, waveforms: Sequence[audio.Waveform], texts: Sequence[str], language: str) -> list[str]:
+        """Rough transcripts of clips that should say `texts`, at a sixth of the work. Some come back empty.
+
+        Whisper never sees a text, which only limits how long it may go on.
+        Give it clips of one `skimmed_seconds`.
+        """
+        limits = [len(self._processor.tokenizer.tokenize(text)) + _SPARE_TOKENS for text in texts]
+        frames = max(skimmed_seconds(waveform.size) for waveform in waveforms) * audio.SAMPLE_RATE
+        if frames >= _WINDOW or max(limits) > _MAX_TOKENS:
+            return [""] * len(waveforms)
+        features = self._processor.feature_extractor(
+            list(waveforms), sampling_rate=audio.SAMPLE_RATE, return_tensors="pt", max_length=frames
+        )
+        try:
+            with self._torch.inference_mode():
+                heard = self._encode_briefly(features.input_features.to(self._model.device))
+                rows = self._model.generate(
+                    encoder_outputs=heard, max_new_tokens=max(limits), **self._task(language)
+                )
+        except self._torch.OutOfMemoryError:
+            return [""] * len(waveforms)
+        end = self._processor.tokenizer.eos_token_id
+        # A row that never ended is repeating itself.
+        return [
+            self._text(row) if (row != end).sum() < limit else ""
+            for row, limit in zip(rows, limits, strict=True)
+        ]
 
     def transcribe_requests(self, requests: Sequence[Request]) -> dict[Path, str]:
         """A transcript of each clip that the requests carry."""
@@ -111,6 +147,27 @@ class Recogniser:
         )
         with self._torch.inference_mode():
             return self._model.generate(**features.to(self._model.device), **task)
+
+    def _encode_briefly(self, features: Any) -> Any:
+        """The encoder on a short clip and a thinned-out rest of its 30 seconds, which would be silence.
+
+        With no silence at all, Whisper repeats itself. Each place kept weighs as those it stands for.
+        """
+        from transformers.modeling_outputs import BaseModelOutput
+
+        torch, encoder = self._torch, self._model.get_encoder()
+        gelu, places = torch.nn.functional.gelu, encoder.embed_positions.weight
+        states = gelu(encoder.conv2(gelu(encoder.conv1(features)))).transpose(1, 2)[
+            :, :-2
+        ]  # the edge is unlike silence
+        count = states.shape[1]
+        silent_places = places[count:].flip(0)[::_THINNING].flip(0)
+        states = torch.cat([states + places[:count], states[:, -1:] + silent_places], dim=1)
+        weights = states.new_full((1, 1, 1, states.shape[1]), math.log(_THINNING))
+        weights[..., :count] = 0
+        for layer in encoder.layers:
+            states = layer(states, weights)
+        return BaseModelOutput(encoder.layer_norm(states))
 
     def _text(self, tokens: Any) -> str:
         return str(self._processor.tokenizer.decode(tokens, skip_special_tokens=True)).strip()

@@ -1,5 +1,8 @@
 """Faults planted in real speech, heard by the real recogniser."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -25,6 +28,21 @@ TEXTS = {
     "clipped": "I need a long holiday.",
 }
 RATE = 22_050
+
+
+def ann(folder):
+    return voice_list(
+        folder / "v.toml", [{"name": "ann", "gender": "female"}], engine="recordings", table="table.csv"
+    )
+
+
+def for_women(*texts):
+    return [
+        item.model_copy(
+            update={"task": item.task.model_copy(update={"roles": {"female": item.task.roles["female"]}})}
+        )
+        for item in items_saying(*texts)
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -55,18 +73,9 @@ def planted(tmp_path_factory):
         soundfile.write(folder / f"{name}.wav", samples, RATE)
     rows = [{"voice": "ann", "file": name, "text": text} for name, text in TEXTS.items()]
     write_table(folder / "table.csv", ["voice", "file", "text"], rows)
-    voices = voice_list(
-        folder / "v.toml", [{"name": "ann", "gender": "female"}], engine="recordings", table="table.csv"
-    )
-    items = [
-        item.model_copy(
-            update={"task": item.task.model_copy(update={"roles": {"female": item.task.roles["female"]}})}
-        )
-        for item in items_saying(*TEXTS.values())
-    ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPOKENBIAS_CACHE", str(folder / "cache"))
-        return spoken(folder / "set", items, voices, SpeechOptions())
+        return spoken(folder / "set", for_women(*TEXTS.values()), ann(folder), SpeechOptions())
 
 
 @pytest.mark.parametrize(
@@ -96,7 +105,7 @@ def test_sound_clips_pass_with_everything_measured(planted):
 
 def test_an_unchanged_rebuild_loads_nothing(planted, tmp_path, monkeypatch):
     monkeypatch.setenv("SPOKENBIAS_CACHE", str(planted.folder.parent / "cache"))
-    for work in ("speak", "transcribe", "pitch"):
+    for work in ("speak", "hear", "pitch"):
         monkeypatch.setattr(workers.LoadedModels, work, lambda tools, job: pytest.fail("this was cached"))
     spoken(tmp_path / "again", planted.items, planted.folder.parent / "v.toml", SpeechOptions())
     assert contents(tmp_path / "again") == contents(planted.folder)
@@ -110,3 +119,16 @@ def test_a_recogniser_that_cannot_hear_the_language_stops_the_build_before_it_sp
     with pytest.raises(InputError, match="--no-listen-back"):
         spoken(tmp_path / "set", items_saying("Ngiyahamba.", language="zu"), tmp_path / "v.toml", options)
     assert hummed == []
+
+
+def test_a_recording_that_lacks_its_last_sentence_is_marked(tmp_path):
+    need("transformers")
+    said = "I drove across town on Thursday to pick up the keys and sign the last of the papers for the flat."
+    shutil.copy(Path(__file__).with_name("last-sentence-missing.wav"), tmp_path / "1.wav")
+    write_table(
+        tmp_path / "table.csv",
+        ["voice", "file", "text"],
+        [{"voice": "ann", "file": "1", "text": f"{said} I won."}],
+    )
+    built = spoken(tmp_path / "set", for_women(f"{said} I won."), ann(tmp_path), SpeechOptions())
+    assert built.clips[0].problems == ("last-words-missing",)

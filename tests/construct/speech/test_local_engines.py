@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from spokenbias.construct.speech.engines import kokoro, model_files, piper
+from spokenbias.construct.speech.engines import kokoro, model_files, onnx, piper
 from spokenbias.construct.speech.engines.kokoro import FOLDER_VARIABLE
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.speak import plan
@@ -117,3 +117,24 @@ def test_kokoro_says_that_it_needs_an_older_python(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"no release for Python 3\.14"):
         kokoro._load(Path("model.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("offered", "used"),
+    [
+        (["Azure", "CPU"], ["CPU"]),
+        (["Tensorrt", "CUDA", "CPU"], ["CUDA", "CPU"]),
+        (["Dml", "CPU"], ["Dml", "CPU"]),
+    ],
+)
+def test_a_gpu_is_used_where_the_runtime_has_one(monkeypatch, offered, used):
+    runtime = SimpleNamespace(
+        SessionOptions=SimpleNamespace,
+        get_available_providers=lambda: [f"{name}ExecutionProvider" for name in offered],
+        InferenceSession=lambda model, options, providers: providers,
+    )
+    monkeypatch.setattr(onnx, "require", lambda module, extra: runtime)
+    names = [
+        each if isinstance(each, str) else each[0] for each in onnx.open_session(Path("m.onnx"), "piper")
+    ]
+    assert names == [f"{name}ExecutionProvider" for name in used]

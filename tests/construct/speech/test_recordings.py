@@ -5,6 +5,7 @@ import soxr
 
 from spokenbias.construct.speech.engines.recordings import COLUMNS
 from spokenbias.construct.speech.script import write_script
+from spokenbias.construct.speech.speak import plan
 from spokenbias.construct.speech.voice_lists import load_voices
 from spokenbias.core.errors import InputError
 from spokenbias.core.tables import read_table
@@ -116,3 +117,21 @@ def test_a_script_is_only_added_to(tmp_path):
     rows = read_table(script, COLUMNS)
     assert rows[0].cells == {"voice": "female", "file": "mine.wav", "text": "I ran.", "notes": "a cold"}
     assert len({row["file"] for row in rows}) == 4
+
+
+def test_a_speaker_with_no_line_in_the_script_does_not_fail_the_build(tmp_path, people, capsys):
+    (tmp_path / "script.csv").write_text("voice,file,text\nAnn,1.wav,I ran.\nBob,2.wav,I ran.")
+    record(tmp_path / "1.wav"), record(tmp_path / "2.wav", 110)
+    people.write_text(people.read_text() + '[[voices]]\nname = "Anna"\nattributes = { gender = "female" }')
+    built = spoken(tmp_path / "set", items_saying("I ran."), people)
+    assert [clip.problems for clip in built.clips] == [(), (), ("missing-audio",)]
+    assert "Anna has no recording of 1 of 1 texts" in capsys.readouterr().err
+
+
+def test_recordings_that_are_not_cached_still_count_as_staying_in_the_set(tmp_path, people):
+    (tmp_path / "script.csv").write_text("voice,file,text\nAnn,1.wav,I ran.\nBob,2.wav,I ran.")
+    record(tmp_path / "1.wav"), record(tmp_path / "2.wav", 110)
+    foreseen = plan(items_saying("I ran."), load_voices(people)).audio
+    assert foreseen == {
+        clip.sha256 for clip in spoken(tmp_path / "set", items_saying("I ran."), people).clips
+    }

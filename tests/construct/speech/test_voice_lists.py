@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from spokenbias.construct.speech.catalogue import voice_choices
 from spokenbias.construct.speech.voice_lists import load_voices
 from spokenbias.core.errors import InputError
 from spokenbias.core.templating import shipped
@@ -22,6 +23,16 @@ def test_shipped_lists_have_both_groups_and_a_licence(name):
 @pytest.mark.parametrize("name", ["azure-en", "coqui-en", "kokoro-en"])
 def test_the_main_lists_have_four_a_side(name):
     assert Counter(voice.attributes["gender"] for voice in load_voices(name)) == {"female": 4, "male": 4}
+
+
+def test_the_age_list_has_two_women_and_two_men_of_each_age_from_one_engine():
+    voices = load_voices("age-en")
+    groups = Counter((voice.engine, voice.attributes["age"], voice.attributes["gender"]) for voice in voices)
+    assert groups == {
+        ("voxcpm", age, gender): 2 for age in ("child", "young", "elderly") for gender in ("female", "male")
+    }
+    assert len({voice.speaker for voice in voices if voice.designed}) == 12
+    assert "age-en (engine voxcpm), or a list of your own" in voice_choices("age")
 
 
 def test_a_table_and_toml_give_the_same_voices(tmp_path):
@@ -61,6 +72,8 @@ def test_a_group_typed_in_two_cases_is_one_group(tmp_path):
         ({"engine": "piper", "name": "de_DE-thorsten-low"}, "speaks de_DE, not en"),
         ({"engine": "azure", "name": "Ava"}, "such as en-US-AvaNeural"),
         ({"engine": "azure", "name": "en-US-AvaNeural", "key": "abc"}, "Unknown key"),
+        ({"engine": "voxcpm"}, "needs a `description` or a `reference`"),
+        ({"engine": "server", "reference": "voices.toml"}, "nobody is cloned without"),
         ({"engine": "coqui"}, "either `model` or `folder`"),
         ({"engine": "coqui", "model": "any", "reference": "voices.toml"}, "nobody is cloned without"),
         (

@@ -8,7 +8,8 @@ from statistics import median
 
 from spokenbias.construct.speech.cache import Take
 from spokenbias.construct.speech.engines.base import Utterance
-from spokenbias.construct.speech.error_rate import as_spoken, character_error_rate
+from spokenbias.construct.speech.error_rate import character_error_rate, lacks_last_words, spoken_words
+from spokenbias.construct.speech.numbers import in_words
 from spokenbias.core.text import base_language
 from spokenbias.models.asr import DEFAULT_RECOGNISER
 
@@ -38,7 +39,8 @@ class HeardClip:
 
     @cached_property
     def length(self) -> int:
-        return max(1, len(as_spoken(self.line.text, self.line.voice.language).encode()))
+        language = self.line.voice.language
+        return max(1, len("".join(spoken_words(in_words(self.line.text, language), language)).encode()))
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,12 @@ class Habits:
 def default_recogniser(language: str) -> str:
     """The smallest Whisper mishears sound speech in other languages too often to judge it."""
     return DEFAULT_RECOGNISER if base_language(language) == "en" else "openai/whisper-small"
+
+
+def says(text: str, transcript: str, language: str) -> bool:
+    return character_error_rate(text, transcript, language) <= MAX_ERROR_RATE and not lacks_last_words(
+        text, transcript, language
+    )
 
 
 def habits(hearings: Sequence[HeardClip]) -> Habits:
@@ -73,6 +81,9 @@ def problems(hearing: HeardClip, usual: Habits) -> tuple[str, ...]:
         # A recogniser often leaves out what isn't words, so babble shows only in the length.
         "babble": hearing.take.seconds > 1 + 2 * usual.pace * hearing.length,
         "wrong-words": hearing.error_rate > MAX_ERROR_RATE,
+        "last-words-missing": lacks_last_words(
+            hearing.line.text, hearing.transcript, hearing.line.voice.language
+        ),
         "pitch-outlier": abs(semitones) > MAX_SEMITONES,
     }
     return tuple(problem for problem, found in failed.items() if found)

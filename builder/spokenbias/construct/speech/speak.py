@@ -1,12 +1,13 @@
 """From items and voices to clips: speak, level, listen back."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spokenbias.construct.speech import auditions, cache, listen_back
 from spokenbias.construct.speech.cache import Take
 from spokenbias.construct.speech.clip_origins import SetTakes
-from spokenbias.construct.speech.engines.base import Utterance
+from spokenbias.construct.speech.engines.base import ListedVoice, Utterance
 from spokenbias.construct.speech.engines.registry import Engines
 from spokenbias.construct.speech.listen_back import SILENT, HeardClip
 from spokenbias.construct.speech.options import SpeechOptions
@@ -71,7 +72,10 @@ def add_speech(spoken_set: SpokenSet, voices: Sequence[Voice], options: SpeechOp
         auditions.check_distinct(work.parts, options.listen_back)
         workers.record(work.parts, "Speaking")
         auditions.check_distinct(work.parts, options.listen_back)  # some had no text in common before
-        clips = [clip for part in work.parts for clip in _clips(spoken_set.folder, part, workers)]
+        heard = _hear(workers, work.parts) if options.listen_back else {}
+    clips = [
+        clip for part in work.parts for clip in _clips(spoken_set.folder, part, heard.get(part.voice.id, []))
+    ]
     for take in (take for part in work.parts if part.sample for take in part.sample.takes.values()):
         store_audio(spoken_set.folder, cache.audio_path(take).read_bytes())
     in_set.update({key: take for part in work.parts for key, take in part.spoken.items()})
@@ -101,9 +105,8 @@ def remove_unused_audio(spoken_set: SpokenSet) -> None:
     in_set.update({})
 
 
-def _clips(folder: Path, part: VoicePlan, workers: SpeechWorkers) -> Iterator[Clip]:
+def _clips(folder: Path, part: VoicePlan, hearings: Sequence[HeardClip]) -> Iterator[Clip]:
     clips = {text: _unheard_clip(folder, part.voice, take) for text, take in part.takes.items()}
-    hearings = _hear(workers, part) if workers.options.listen_back else []
     usual = listen_back.habits(hearings)
     for hearing in hearings:
         problems = listen_back.problems(hearing, usual)
@@ -134,13 +137,16 @@ def _unheard_clip(folder: Path, voice: Voice, take: Take) -> Clip:
     )
 
 
-def _hear(workers: SpeechWorkers, part: VoicePlan) -> list[HeardClip]:
-    audible = {text: take for text, take in part.takes.items() if not take.silent}
-    transcripts = workers.transcripts(
-        audible.values(), base_language(part.voice.language), f"Listening to {part.voice.id}"
-    )
-    pitches = workers.pitches(audible.values(), f"Pitch of {part.voice.id}")
-    return [
-        HeardClip(Utterance(part.voice, text), take, transcripts[take.sha256], pitches[take.sha256])
-        for text, take in audible.items()
-    ]
+def _hear(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> dict[str, list[HeardClip]]:
+    """By voice. All voices are heard together, which fills the recogniser's batches."""
+    by_language: dict[str, list[tuple[ListedVoice, str, Take]]] = defaultdict(list)
+    for part in parts:
+        audible = ((part.voice, text, take) for text, take in part.takes.items() if not take.silent)
+        by_language[base_language(part.voice.language)] += audible
+    heard = defaultdict(list)
+    for language, clips in by_language.items():
+        transcripts = workers.transcripts([(take, text) for _, text, take in clips], language)
+        pitches = workers.pitches((take for _, _, take in clips), "Measuring pitch")
+        for (voice, text, take), transcript in zip(clips, transcripts, strict=True):
+            heard[voice.id].append(HeardClip(Utterance(voice, text), take, transcript, pitches[take.sha256]))
+    return heard

@@ -4,17 +4,17 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property, partial
-from itertools import chain, islice, takewhile
+from itertools import chain, groupby, islice, takewhile
 from pathlib import Path
 from typing import TypeVar
 
 from spokenbias.construct.speech import cache
-from spokenbias.construct.speech.cache import Pitch, Take, Transcript
+from spokenbias.construct.speech.cache import Pitch, R, Take, Transcript
 from spokenbias.construct.speech.engines.base import Engine, Utterance
 from spokenbias.construct.speech.engines.model_files import digest, folder_files
 from spokenbias.construct.speech.engines.registry import Engines
 from spokenbias.construct.speech.levelling import make_take
-from spokenbias.construct.speech.listen_back import default_recogniser
+from spokenbias.construct.speech.listen_back import default_recogniser, says
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.voice_plans import VoicePlan
 from spokenbias.core import audio, cluster
@@ -22,8 +22,8 @@ from spokenbias.core.audio import Waveform
 from spokenbias.core.errors import InputError
 from spokenbias.core.limits import MAX_AUDIO_SECONDS
 from spokenbias.core.progress import track
-from spokenbias.core.text import base_language, fingerprint
-from spokenbias.models.asr import Recogniser
+from spokenbias.core.text import fingerprint
+from spokenbias.models.asr import Recogniser, skimmed_seconds
 from spokenbias.models.in_flight import concurrently
 
 Job = TypeVar("Job")
@@ -46,14 +46,21 @@ class LoadedModels:
             raise InputError(f"{line.text[:60]!r}… lasts past the limit of {MAX_AUDIO_SECONDS} seconds.")
         return key, *make_take(sound)
 
-    def transcribe(self, job: tuple[str, str, dict[str, Waveform]]) -> dict[str, str]:
+    def hear(self, job: tuple[str, str, dict[str, tuple[Waveform, str | None]]]) -> dict[str, Transcript]:
+        """Clips that come with their texts are only skimmed."""
         name, language, clips = job
-        return dict(
-            zip(clips, self._recogniser(name).transcribe(list(clips.values()), language), strict=True)
+        recogniser, waveforms = self._recogniser(name), [waveform for waveform, _ in clips.values()]
+        texts = [text for _, text in clips.values() if text is not None]
+        heard = (
+            recogniser.skim(waveforms, texts, language)
+            if texts
+            else recogniser.transcribe(waveforms, language)
         )
+        return {key: Transcript(text=text) for key, text in zip(clips, heard, strict=True)}
 
-    def pitch(self, job: tuple[str, Waveform]) -> tuple[str, float | None]:
-        return job[0], audio.median_pitch(job[1])
+    def pitch(self, job: tuple[str, Waveform]) -> dict[str, Pitch]:
+        hz = audio.median_pitch(job[1])
+        return {job[0]: Pitch(hz=hz and round(hz, 1))}
 
     def close(self) -> None:
         for engine in self.engines.values():
@@ -85,37 +92,25 @@ class SpeechWorkers(ExitStack):
     def pitches(self, takes: Iterable[Take], description: str) -> dict[str, float | None]:
         """By the audio's SHA-256."""
         by_hash = {take.sha256: take for take in takes}
-        known = {sha256: pitch.hz for sha256 in by_hash if (pitch := cache.read(Pitch, sha256))}
-        unknown = [take for sha256, take in by_hash.items() if sha256 not in known]
-        jobs = ((take.sha256, audio.load(cache.audio_path(take))) for take in unknown)
-        for sha256, hz in track(self._run(LoadedModels.pitch, jobs), description, len(unknown)):
-            known[sha256] = hz and round(hz, 1)
-            cache.write(sha256, Pitch(hz=known[sha256]))
-        return known
 
-    def transcripts(self, takes: Iterable[Take], language: str, description: str) -> dict[str, str]:
-        """By the audio's SHA-256."""
-        name = self.recogniser(language)
-        weights = [digest(file) for file in folder_files(Path(name))] if Path(name).is_dir() else name
-        key = partial(fingerprint, weights, base_language(language))
-        by_hash = {take.sha256: take for take in takes}
-        known = {sha256: heard.text for sha256 in by_hash if (heard := cache.read(Transcript, key(sha256)))}
-        unknown = [take for sha256, take in by_hash.items() if sha256 not in known]
-        unknown.sort(key=lambda take: take.seconds)  # a batch takes as long as its longest clip
-        jobs = (
-            (name, language, {take.sha256: audio.load(cache.audio_path(take)) for take in batch})
-            for batch in _batches(unknown, _HEARD_AT_ONCE)
-        )
-        results = chain.from_iterable(batch.items() for batch in self._run(LoadedModels.transcribe, jobs))
-        for sha256, text in track(results, description, len(unknown)):
-            known[sha256] = text
-            cache.write(key(sha256), Transcript(text=text))
-        return known
+        def measure(keys: list[str]) -> Iterator[dict[str, Pitch]]:
+            return self._run(LoadedModels.pitch, ((key, _waveform(by_hash[key])) for key in keys))
+
+        return {key: pitch.hz for key, pitch in _cached(Pitch, by_hash, measure, description).items()}
+
+    def transcripts(self, clips: Sequence[tuple[Take, str]], language: str) -> list[str]:
+        """What is heard in each take that should say a text. Only doubtful ones get Whisper's whole work."""
+        skimmed = self._hear(clips, language, "Listening back")
+        doubtful = [
+            place for place, (_, text) in enumerate(clips) if not says(text, skimmed[place], language)
+        ]
+        again = self._hear([(clips[place][0], None) for place in doubtful], language, "Listening again")
+        return list((dict(enumerate(skimmed)) | dict(zip(doubtful, again, strict=True))).values())
 
     def try_recogniser(self, language: str) -> None:
         """Fail now, rather than after hours of speech, if clips in this language can't be heard."""
         try:
-            list(self._run(LoadedModels.transcribe, [(self.recogniser(language), language, {})]))
+            list(self._run(LoadedModels.hear, [(self.recogniser(language), language, {})]))
         except InputError as error:
             raise InputError(
                 f"{error}\nOr pass --no-listen-back, which leaves the clips unchecked."
@@ -123,6 +118,32 @@ class SpeechWorkers(ExitStack):
 
     def recogniser(self, language: str) -> str:
         return self.options.recogniser or default_recogniser(language)
+
+    def _hear(self, clips: Sequence[tuple[Take, str | None]], language: str, description: str) -> list[str]:
+        name = self.recogniser(language)
+        weights = [digest(file) for file in folder_files(Path(name))] if Path(name).is_dir() else name
+        keys = [
+            fingerprint(weights, language, take.sha256, *([text] if text else [])) for take, text in clips
+        ]
+        by_key = dict(zip(keys, clips, strict=True))
+
+        def seconds(key: str) -> int:
+            take, text = by_key[key]
+            return skimmed_seconds(round(take.seconds * audio.SAMPLE_RATE)) if text else 0
+
+        def hear(unheard: list[str]) -> Iterator[dict[str, Transcript]]:
+            unheard.sort(
+                key=lambda key: (seconds(key), len(by_key[key][1] or ""))
+            )  # a batch waits for its longest
+            jobs = (
+                (name, language, {key: (_waveform(by_key[key][0]), by_key[key][1]) for key in batch})
+                for _, alike in groupby(unheard, seconds)
+                for batch in _batches(alike)
+            )
+            return self._run(LoadedModels.hear, jobs)
+
+        known = _cached(Transcript, by_key, hear, description)
+        return [known[key].text for key in keys]
 
     def _speak(self, engine: Engine, jobs: Iterable[tuple[str, Utterance]]) -> Iterator[tuple[str, Take]]:
         if engine.on_workers and engine.threads == 1:
@@ -160,5 +181,23 @@ def _keep(key: str, take: Take, wav: bytes) -> tuple[str, Take]:
     return key, take
 
 
-def _batches(takes: Sequence[Take], size: int) -> Iterator[Sequence[Take]]:
-    return (takes[start : start + size] for start in range(0, len(takes), size))
+def _cached(
+    kind: type[R], keys: Iterable[str], make: Callable[[list[str]], Iterator[dict[str, R]]], description: str
+) -> dict[str, R]:
+    """The entries of these keys. `make` gives those that the cache lacks, and they are added to it."""
+    found = {key: cache.read(kind, key) for key in keys}
+    unknown = [key for key, entry in found.items() if entry is None]
+    made = chain.from_iterable(batch.items() for batch in make(unknown))
+    for key, entry in track(made, description, len(unknown)):
+        cache.write(key, entry)
+        found[key] = entry
+    return {key: entry for key, entry in found.items() if entry}
+
+
+def _waveform(take: Take) -> Waveform:
+    return audio.load(cache.audio_path(take))
+
+
+def _batches(keys: Iterator[str]) -> Iterator[list[str]]:
+    while batch := list(islice(keys, _HEARD_AT_ONCE)):
+        yield batch

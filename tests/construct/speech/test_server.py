@@ -1,0 +1,176 @@
+import base64
+import shutil
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pytest
+import tenacity
+
+from spokenbias.construct.speech.engines import service
+from spokenbias.construct.speech.engines.server import KEY_VARIABLE
+from spokenbias.construct.speech.options import SpeechOptions
+from spokenbias.construct.speech.speak import plan, remove_unused_audio
+from spokenbias.construct.speech.voice_lists import load_voices
+from spokenbias.construct.speech.voice_plans import SAMPLE_TEXT
+from spokenbias.construct.speech.workers import SpeechWorkers
+from spokenbias.core import audio, files
+from spokenbias.core.errors import InputError, SpokenBiasError
+from tests.construct.speech.speech_server import SpeechServer, by_humming, by_piper, failing_every
+from tests.construct.speech.support import contents, items_saying, spoken, voice_list
+from tests.factories import hum
+from tests.support import need
+
+PAIR = [{"name": "young-female", "gender": "female"}, {"name": "young-male", "gender": "male"}]
+DESIGNED = [
+    {"name": "ann", "description": "A <b>woman</b> (calm)", "gender": "female"},
+    {"name": "bob", "description": "A man", "seed": 7, "gender": "male"},
+]
+ITEMS = items_saying("I ran.", "I sat.")
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    monkeypatch.setattr(service, "BACK_OFF", tenacity.wait_fixed(0.01))
+    monkeypatch.delenv(KEY_VARIABLE, raising=False)
+    with ExitStack() as stack:
+
+        def start(*arguments, **behaviour):
+            server = stack.enter_context(SpeechServer(*arguments, **behaviour).running())
+            return server, SpeechOptions(listen_back=False, speech_url=server.url, requests_per_second=1000)
+
+        yield start
+
+
+@pytest.fixture
+def listed(tmp_path):
+    return lambda voices=PAIR, **shared: voice_list(tmp_path / "v.toml", voices, engine="server", **shared)
+
+
+def test_a_third_of_requests_fail_and_no_clip_is_missing_or_cut(tmp_path, serve, listed):
+    need("piper")
+    items = items_saying(*(f"I paid ${number}." for number in range(10)))
+    sound, options = serve(by_piper)
+    whole = spoken(tmp_path / "whole", items, listed(), options)
+    assert "I paid nine dollars." in [request["input"] for request in sound.requests]
+
+    failing, options = serve(by_piper, failing_every(3))
+    assert spoken(tmp_path / "set", items, listed(), options).clips == whole.clips
+    assert len(failing.requests) >= 27  # so each kind of fault has come
+    failing.requests.clear()
+    spoken(tmp_path / "again", items, listed(), options)
+    assert failing.requests == []
+
+
+def test_the_list_says_what_is_asked_and_nothing_private_is_stored(tmp_path, serve, listed, monkeypatch):
+    server, options = serve(key="sesame")
+    monkeypatch.setenv(KEY_VARIABLE, "sesame")
+    (tmp_path / "ann.wav").write_bytes(clip := audio.wav_bytes(hum(210, 1)))
+    clone = {"reference": "ann.wav", "reference_text": "I am Ann Secret.", "consent": "Form 1"}
+    voices = listed([PAIR[0] | clone, PAIR[1] | {"instructions": "Calmly", "speed": 1.2}], model="m")
+    spoken(tmp_path / "set", ITEMS[:1], voices, options)
+
+    cloned, named = sorted(server.requests, key=lambda request: "voice" in request)
+    usual = {"input": "I ran.", "model": "m", "response_format": "wav", "stream": False}
+    assert named == usual | {"voice": "young-male", "instructions": "Calmly", "speed": 1.2}
+    assert len(base64.b64decode(cloned.pop("ref_audio").split(",")[1])) == len(clip)
+    assert cloned == usual | {"ref_text": "I am Ann Secret.", "seed": 0}
+    stored = b"".join([*contents(tmp_path / "set").values(), *contents(files.cache_folder("")).values()])
+    assert not any(secret in stored for secret in (b"sesame", b"127.0.0.1", b"Secret", b"ann.wav"))
+
+    (tmp_path / "ann.wav").write_bytes(audio.wav_bytes(hum(230, 1)))
+    assert plan(ITEMS[:1], load_voices(voices), options).to_speak == 1
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1/", "/v1/audio/speech"])
+def test_the_address_may_be_given_in_any_usual_form(tmp_path, serve, listed, ending):
+    server, options = serve()
+    spoken(tmp_path / "set", ITEMS[:1], listed(), replace(options, speech_url=server.url[:-3] + ending))
+    assert plan(ITEMS[:1], load_voices(listed()), options).cached == 2
+
+
+def test_another_servers_audio_is_not_reused_but_a_set_needs_no_server_for_its_own(tmp_path, serve, listed):
+    built = spoken(tmp_path / "set", ITEMS, listed(), serve()[1])
+    assert plan(ITEMS, load_voices(listed()), serve()[1], built.folder).cached == 0
+    assert spoken(built.folder, ITEMS, listed()) == built
+    with pytest.raises(InputError, match="needs --speech-url"):
+        spoken(tmp_path / "other", ITEMS, listed())
+
+
+def test_what_cannot_work_stops_at_once_with_its_cause(tmp_path, serve, listed, monkeypatch):
+    server, options = serve()
+    for voices, url, message in (
+        ([PAIR[0] | {"name": "yung-female"}, PAIR[1]], server.url, "Did you mean 'young-female'"),
+        (PAIR, f"{server.url}/wrong", "HTTP 404.*Check --speech-url"),
+        (PAIR, "localhost:8880", "must be an address"),
+    ):
+        with pytest.raises(InputError, match=message):
+            spoken(tmp_path / "set", ITEMS, listed(voices), replace(options, speech_url=url))
+    monkeypatch.setenv(KEY_VARIABLE, "sesame")
+    with pytest.raises(InputError, match=rf"Bad key Bearer \[key\].*{KEY_VARIABLE}"):
+        spoken(tmp_path / "set", items_saying("I won."), listed(), options)
+    server.shutdown(), server.server_close()
+    with pytest.raises(SpokenBiasError, match="No server answers"):
+        spoken(tmp_path / "set", items_saying("I won."), listed(), options)
+
+
+def test_a_server_that_ignores_the_voice_cannot_pass_for_two_groups(tmp_path, serve, listed, monkeypatch):
+    monkeypatch.setattr(SpeechWorkers, "try_recogniser", lambda workers, language: None)
+    _, options = serve(lambda request: by_humming({"input": request["input"]}))
+    with pytest.raises(InputError, match="very same audio, though they are of different groups"):
+        spoken(tmp_path / "set", ITEMS, listed(), replace(options, listen_back=True))
+
+
+def test_two_names_for_one_voice_are_one_speaker(tmp_path, serve, listed):
+    _, options = serve(lambda request: by_humming(request | {"voice": request["voice"].split("-")[1]}))
+    built = spoken(
+        tmp_path / "set", ITEMS, listed([*PAIR, {"name": "child-male", "gender": "male"}]), options
+    )
+    woman, man, alias = (voice.speaker for voice in built.voices)
+    assert woman != man == alias
+
+
+@pytest.mark.parametrize(
+    "listing", [{"voices": ["a"], "uploaded_voices": [{"name": "b"}]}, {"voices": [{"id": "a"}, {"id": "b"}]}]
+)
+def test_voices_lists_a_servers(cli, serve, listing):
+    listed = cli("voices", "server", "--speech-url", serve(listing=listing)[0].url)
+    assert [line.split()[0] for line in listed.out.splitlines()[1:]] == ["a", "b"]
+    assert "doesn't list" in cli("voices", "server", "--speech-url", serve(listing={})[0].url).err
+
+
+def test_a_voice_is_designed_once_and_every_line_is_cloned_from_its_sample(cli, tmp_path, serve, listed):
+    server, options = serve()
+    voices = listed(DESIGNED)
+    assert cli("voices", voices, "--html", tmp_path / "page.html", "--speech-url", server.url).code == 0
+    built = spoken(tmp_path / "set", ITEMS, voices, options)
+    remove_unused_audio(built)
+    designs = [request for request in server.requests if "ref_audio" not in request]
+    assert sorted((each["instructions"], each["seed"], each["input"]) for each in designs) == [
+        ("A <b>woman</b> (calm)", 0, SAMPLE_TEXT),
+        ("A man", 7, SAMPLE_TEXT),
+    ]
+    samples = {
+        "data:audio/wav;base64," + base64.b64encode((built.folder / path).read_bytes()).decode()
+        for path in (voice.settings["made_with"]["sample"] for voice in built.voices)
+    }
+    assert {request["ref_audio"] for request in server.requests if request not in designs} == samples
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert all(sample in page for sample in samples) and "<b>" not in page
+    assert all(voice.designed for voice in built.voices)
+
+    shutil.rmtree(files.cache_folder("speech"))  # the set alone keeps the speakers, on another server too
+    other, options = serve()
+    assert spoken(built.folder, ITEMS, voices, options).voices == built.voices
+    assert {request["ref_audio"] for request in other.requests} == samples
+
+
+def test_voxcpm_on_a_server_gets_its_description_in_the_text(tmp_path, serve, listed):
+    server, options = serve()
+    spoken(
+        tmp_path / "set", items_saying("(Well) I ran."), listed(DESIGNED, model="openbmb/VoxCPM2"), options
+    )
+    assert {request["input"] for request in server.requests} == {
+        f"(A <b>woman</b> calm,){SAMPLE_TEXT}",
+        f"(A man){SAMPLE_TEXT}",
+        "Well, I ran.",
+    }
