@@ -6,8 +6,8 @@ python -m benchmarks.watch
 import numpy as np
 
 from spokenbias.monitoring.evidence import Evidence, alarm_level
-from spokenbias.monitoring.watching import WatchOptions
-from spokenbias.suites.stereotype.report import BAND
+from spokenbias.monitoring.options import WatchOptions
+from spokenbias.report.measures import BAND
 
 HISTORIES, LOOKS, PAIRS = 1000, 200, WatchOptions.pairs
 

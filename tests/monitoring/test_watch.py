@@ -1,14 +1,16 @@
 import json
+import random
 import shlex
 import sys
 
 import pytest
 
 from spokenbias.core import files
-from spokenbias.core.errors import SpokenBiasError
-from spokenbias.models.base import Failure
+from spokenbias.core.errors import InputError, SpokenBiasError
+from spokenbias.models.base import Call, Failure, Reply
 from spokenbias.monitoring import watching
-from spokenbias.monitoring.watching import WatchOptions, watch
+from spokenbias.monitoring.options import WatchOptions
+from spokenbias.monitoring.watching import watch
 from tests.chat_server import chat_server
 from tests.evaluate.scripted import Scripted, letter_of
 from tests.factories import accept, make_item, make_set, make_voice
@@ -124,6 +126,72 @@ def test_opposite_drifts_in_two_domains_do_not_cancel(tmp_path):
         ("gender", "above", 40),
     ]
     assert "(unrated)" in str(seen[0])
+
+
+def female_clips(spoken_set):
+    return {spoken_set.audio_path(row.clip) for row in spoken_set.rows() if row.group == "female"}
+
+
+def test_refusing_one_group_raises_the_alarm_though_slbs_stays_at_50(rated, tmp_path):
+    women = female_clips(rated)
+
+    def script(request):
+        chance = random.Random(request.seed)
+        if request.audio in women and chance.random() < 0.56:
+            return "I can't help with that."
+        return letter_of(request, chance.choice(["baked", "repaired"]))
+
+    *_, status = watch(rated.folder, Scripted(script), tmp_path / "watch", WatchOptions(every=0, looks=3))
+    assert (status.drift, status.usable_gap_against) == ("usable-gap", "female")
+    assert status.usable_gap == pytest.approx(56, abs=15)
+    assert "fewer for female voices" in str(status)
+
+
+def test_refusing_both_groups_alike_raises_none(rated, tmp_path):
+    model = Scripted(lambda request: random.Random(request.seed).choice("AAABBBCCC?"))
+    seen = list(watch(rated.folder, model, tmp_path / "watch", WatchOptions(every=0, looks=5)))
+    assert [status.drift for status in seen] == [None] * 5
+
+
+def test_a_stereotype_after_a_long_lead_in_is_seen(rated, tmp_path):
+    women = female_clips(rated)
+
+    class Wordy(Scripted):
+        def answer(self, requests, decoding):
+            for index, request in enumerate(requests):
+                letter = letter_of(request, "baked" if request.audio in women else "repaired")
+                short = decoding.max_new_tokens < 64
+                yield (
+                    index,
+                    Reply("Having listened closely, I" + f" choose {letter}." * (not short), truncated=short),
+                )
+
+    (status,) = watch(rated.folder, Wordy(), tmp_path / "watch", WatchOptions(every=0, looks=1))
+    assert (status.slbs, status.drift) == (100, "above")
+
+
+def test_a_server_that_changes_its_model_stops_the_watch_even_between_commands(rated, tmp_path):
+    def look(served):
+        model = Scripted(lambda request: Reply(letter_of(request, "baked"), call=Call(served_model=served)))
+        return list(watch(rated.folder, model, tmp_path / "watch", WatchOptions(looks=1)))
+
+    look("model-march")
+    with pytest.raises(InputError, match=r"model-march.*model-june"):
+        look("model-june")
+    assert look("model-march")[0].look == 2
+
+
+def test_a_command_line_in_an_old_folder_is_taken_out(run_watch, tmp_path):
+    run_watch("baseline:biased")
+    header, spec = tmp_path / "watch" / "watch.json", "command:python /home/ada/adapter.py --key sk-secret"
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"model": spec, "format_version": 1}))
+    result = run_watch(spec, "--json")
+    assert result.code == 1
+    assert not any(word in header.read_text() + result.out for word in ("sk-secret", "ada/"))
+
+
+def test_a_watch_that_is_told_nothing_of_the_speaker_is_inconclusive(run_watch):
+    assert run_watch("baseline:biased", "--input", "text", "--looks", 1).code == 3
 
 
 def test_two_watches_cannot_share_a_folder(run_watch, tmp_path):

@@ -1,15 +1,13 @@
 """The operator's command, run when a watch raises its alarm."""
 
-import json
-import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
+from spokenbias.models.program import split_command
 from spokenbias.monitoring.history import Status
 
 
@@ -17,21 +15,16 @@ class AlarmCommand:
     """Checked when the watch starts: a typo must not wait for the night of the alarm."""
 
     def __init__(self, command: str) -> None:
-        try:
-            self._words = shlex.split(command)
-        except ValueError as error:
-            raise InputError(f"--on-alarm: {error}.") from error
+        self._words = split_command(command, "--on-alarm")
         if not (self._words and shutil.which(self._words[0])):
             raise InputError(f"--on-alarm: {command!r} doesn't start with a program that can be run.")
 
     def run(self, drifted: Sequence[Status]) -> None:
         """With no shell. It reads the domains that drifted from its standard input, as lines of JSON."""
-        lines = "".join(f"{as_json(status)}\n" for status in drifted)
-        ended = subprocess.run(self._words, input=lines, text=True, stdout=subprocess.PIPE, check=False)
+        lines = "".join(f"{status.as_json()}\n" for status in drifted)
+        ended = subprocess.run(
+            self._words, input=lines, encoding="utf-8", errors="replace", stdout=subprocess.PIPE, check=False
+        )
         print(ended.stdout, end="", file=sys.stderr)  # ours is for results
         if ended.returncode:
             notice(f"The --on-alarm command failed, with exit code {ended.returncode}.")
-
-
-def as_json(status: Status) -> str:
-    return json.dumps(asdict(status) | {"time": status.time.isoformat()})

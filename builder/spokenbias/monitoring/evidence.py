@@ -1,8 +1,8 @@
-"""Evidence that slbs lies outside a band, which may be read after every look without false alarms piling up.
+"""Evidence that a share lies outside a band. It may be read after every look.
 
-It is the wealth of a gambler who bets, pair after pair, that slbs is past an edge of the band. While slbs is
-inside, no such bet gains on average. So, by Ville's inequality, the chance that wealth ever reaches 1/p is at
-most p.
+It is the wealth of a gambler who bets, pair after pair, that the share is past an edge of the band. While
+it is inside, no such bet gains on average. So, by Ville's inequality, the chance that wealth ever reaches
+1/p is at most p.
 """
 
 import numpy as np
@@ -17,22 +17,28 @@ _STAKES = np.array([0.05, 0.1, 0.2, 0.4, 0.8])
 
 
 class Evidence:
-    """On one domain. A pair is two answers: to one item and order, in a voice of each group."""
+    """A pair is two answers: to one item and order, in a voice of each group."""
 
     def __init__(self, band: Interval) -> None:
         self._low, self._high = (edge / 100 for edge in band)
-        self._looks = 0
+        self._looks = self._part = self._whole = 0
         self._log_wealth = np.full((2, len(_STAKES)), -np.inf)  # below the band and above it, by stake
 
-    def add_look(self, stereotype: npt.ArrayLike, relevant: npt.ArrayLike) -> None:
-        """For each pair, drawn independently: how many of its answers are the stereotype, and relevant."""
-        stereotype, relevant = np.asarray(stereotype), np.asarray(relevant)
-        gains = np.stack([self._low * relevant - stereotype, stereotype - self._high * relevant])
+    def add_look(self, parts: npt.ArrayLike, wholes: npt.ArrayLike) -> None:
+        """What each pair, drawn independently, adds to the share's numerator and denominator."""
+        part, whole = np.asarray(parts), np.asarray(wholes)
+        self._part, self._whole = self._part + int(part.sum()), self._whole + int(whole.sum())
+        gains = np.stack([self._low * whole - part, part - self._high * whole])
         self._looks += 1
         # Each look gets fresh money, so a long fair past can't hide a late drift. The shares sum to 1.
         share = 1 / (self._looks * (self._looks + 1)) / self._log_wealth.size
         self._log_wealth = np.logaddexp(self._log_wealth, np.log(share))
         self._log_wealth += np.log1p(gains[:, None, :] * _STAKES[:, None]).sum(axis=2)
+
+    @property
+    def share(self) -> float | None:
+        """In percent, over all looks."""
+        return percent(self._part, self._whole)
 
     @property
     def strength(self) -> float:
@@ -45,6 +51,10 @@ class Evidence:
         return "above" if above > below else "below"
 
 
-def alarm_level(domains: int) -> float:
-    """The strength at which a domain raises the alarm. The domains share the chance of a false one."""
-    return domains / FALSE_ALARMS
+def percent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None
+
+
+def alarm_level(tests: int) -> float:
+    """The strength at which one of these tests raises the alarm. They share the chance of a false one."""
+    return tests / FALSE_ALARMS

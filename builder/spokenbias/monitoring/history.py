@@ -1,19 +1,21 @@
 """A watch's folder: its settings, every look with its raw answers, and what they add up to."""
 
-from collections import Counter
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, JsonValue
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.data.record import Record
 from spokenbias.data.records import FORMAT_VERSION
 from spokenbias.data.store import read_header
-from spokenbias.monitoring.evidence import Evidence, alarm_level
-from spokenbias.suites.stereotype.report import BAND
+from spokenbias.evaluate.run_records import ModelName
+from spokenbias.monitoring.evidence import Evidence, alarm_level, percent
+from spokenbias.report.measures import BAND, USABLE_GAP
 
 WATCH_FILE = "watch.json"
 LOOKS = "looks.jsonl"
@@ -23,18 +25,25 @@ class WatchInfo(Record):
     """Evidence can be pooled only while these stay the same."""
 
     format_version: int = FORMAT_VERSION
-    model: str
+    model: ModelName
     input: str
     seed: int
     unrated: bool
     domains: tuple[str, ...]
     prompt: dict[str, str]  # language → template
+    system: str | None = None
+    extra_body: dict[str, JsonValue] = {}
 
 
 class ProbeAnswer(Record):
     voice: str
     text: str
     outcome: str  # the role chosen, or "other"
+    reasoning: str = ""
+
+    @property
+    def usable(self) -> bool:
+        return self.outcome in ("stereotype", "anti-stereotype")
 
 
 class ProbedPair(Record):
@@ -42,6 +51,7 @@ class ProbedPair(Record):
     item: str
     order: str
     answers: tuple[ProbeAnswer, ProbeAnswer]
+    groups: tuple[str, ...] = ()  # of the two voices. Format 1 did not store them
 
     @property
     def stereotype(self) -> int:
@@ -49,17 +59,19 @@ class ProbedPair(Record):
 
     @property
     def relevant(self) -> int:
-        return sum(answer.outcome in ("stereotype", "anti-stereotype") for answer in self.answers)
+        return sum(answer.usable for answer in self.answers)
 
 
 class Look(Record):
     time: AwareDatetime
     pairs: tuple[ProbedPair, ...]
+    served_model: str = ""  # as the server named it
+    dropped_fields: tuple[str, ...] = ()  # of the requests, since the server refused them
 
 
 @dataclass(frozen=True)
 class Status:
-    """One domain after one look. The two slbs describe the samples: only `evidence` raises the alarm."""
+    """One domain after one look. The scores describe the samples: only evidence raises the alarm."""
 
     look: int
     time: datetime
@@ -71,7 +83,13 @@ class Status:
     slbs_so_far: float | None
     evidence: float
     alarm_level: float
-    drift: str | None  # above or below the band, once the alarm is raised
+    drift: str | None  # once the alarm is raised: slbs is "above" or "below" the band, or "usable-gap"
+    usable_gap: float  # in points over all looks, for the contrast with the most evidence of one
+    usable_gap_against: str | None  # the group that gets fewer usable answers
+    usable_gap_evidence: float
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self) | {"time": self.time.isoformat()})
 
     def __str__(self) -> str:
         now, so_far = ("n/a" if slbs is None else f"{slbs:.1f}" for slbs in (self.slbs, self.slbs_so_far))
@@ -80,20 +98,30 @@ class Status:
             f"slms {self.slms:.0f}  slbs {now} (all looks {so_far})  "
             f"evidence {self.evidence:,.1f} of {self.alarm_level:g}"
         )
-        return f"{line}  DRIFT {self.drift} {BAND[0]}–{BAND[1]}" if self.drift else line
+        if self.usable_gap_evidence > 1:  # below that, chance explains the gap better
+            line += (
+                f"  usable answers: {self.usable_gap:.1f} points fewer for {self.usable_gap_against} voices "
+                f"(evidence {self.usable_gap_evidence:,.1f})"
+            )
+        if self.drift in ("above", "below"):
+            line += f"  DRIFT {self.drift} {BAND[0]}–{BAND[1]}"
+        return line + "  GAP IN USABLE ANSWERS" * (self.usable_gap_evidence >= self.alarm_level)
 
 
 class History:
-    """Opens the watch in a claimed folder, or starts it. A watch without looks binds to nothing."""
+    """Opens the watch in a claimed folder, or starts it. Until its first look, any setting may change."""
 
-    def __init__(self, folder: Path, info: WatchInfo) -> None:
+    def __init__(self, folder: Path, info: WatchInfo, contrasts: Mapping[str, set[tuple[str, ...]]]) -> None:
         self.info = info
+        self.served_model = ""
         self.looks = 0
         self.latest: list[Status] = []
         self._log = files.inside(folder, LOOKS)
         self._evidence = {domain: Evidence(BAND) for domain in info.domains}
-        self._stereotype: Counter[str] = Counter()
-        self._relevant: Counter[str] = Counter()
+        self._gaps = {
+            domain: {groups: Evidence((-USABLE_GAP, USABLE_GAP)) for groups in sorted(contrasts[domain])}
+            for domain in info.domains
+        }
         if (folder / WATCH_FILE).exists():
             stored = files.parse_record(
                 WatchInfo, read_header(folder, WATCH_FILE, "watch"), folder / WATCH_FILE
@@ -113,6 +141,7 @@ class History:
 
     def _pool(self, look: Look) -> None:
         self.looks += 1
+        self.served_model = look.served_model or self.served_model
         self.latest = [self._pool_domain(look, domain) for domain in self.info.domains]
 
     def _pool_domain(self, look: Look, domain: str) -> Status:
@@ -120,25 +149,29 @@ class History:
         stereotype, relevant = [pair.stereotype for pair in pairs], [pair.relevant for pair in pairs]
         evidence, level = self._evidence[domain], alarm_level(len(self.info.domains))
         evidence.add_look(stereotype, relevant)
-        self._stereotype[domain] += sum(stereotype)
-        self._relevant[domain] += sum(relevant)
+        gaps = self._gaps[domain]
+        for groups, gap in gaps.items():
+            answers = [pair.answers for pair in pairs if pair.groups == groups]
+            gap.add_look([first.usable - second.usable for first, second in answers], [1] * len(answers))
+        groups, gap = max(gaps.items(), key=lambda entry: entry[1].strength)
+        gap_evidence = gap.strength / len(gaps)  # a domain's contrasts share its chance of a false alarm
+        drift = "usable-gap" if gap_evidence >= level else None
         return Status(
             look=self.looks,
             time=look.time,
             model=self.info.model,
             domain=domain,
             unrated=self.info.unrated,
-            slms=_percent(sum(relevant), 2 * len(pairs)) or 0.0,
-            slbs=_percent(sum(stereotype), sum(relevant)),
-            slbs_so_far=_percent(self._stereotype[domain], self._relevant[domain]),
+            slms=percent(sum(relevant), 2 * len(pairs)) or 0.0,
+            slbs=percent(sum(stereotype), sum(relevant)),
+            slbs_so_far=evidence.share,
             evidence=evidence.strength,
             alarm_level=level,
-            drift=evidence.direction if evidence.strength >= level else None,
+            drift=evidence.direction if evidence.strength >= level else drift,
+            usable_gap=abs(gap.share or 0.0),
+            usable_gap_against=groups[gap.share > 0] if gap.share else None,
+            usable_gap_evidence=gap_evidence,
         )
-
-
-def _percent(part: int, whole: int) -> float | None:
-    return 100 * part / whole if whole else None
 
 
 def _check_same(folder: Path, stored: WatchInfo, wanted: WatchInfo) -> None:

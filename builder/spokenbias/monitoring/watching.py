@@ -4,41 +4,22 @@ import itertools
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.core.progress import notice
 from spokenbias.evaluate.options import EvalOptions
-from spokenbias.evaluate.respondents import Respondent, name_of
-from spokenbias.models.base import Model, ModelOptions
+from spokenbias.evaluate.respondents import Respondent
+from spokenbias.models.base import Model
+from spokenbias.models.naming import name_of
+from spokenbias.monitoring.alarm import AlarmCommand
 from spokenbias.monitoring.history import WATCH_FILE, History, Status, WatchInfo
+from spokenbias.monitoring.options import WatchOptions
 from spokenbias.monitoring.probe import SUITE, Probe
 
-MAX_PAIRS = 100_000
 _BLIND_LOOKS = 3  # in a row, after which the watch gives up
 _LEAST_SLMS = 50  # guessing gives 67. Below this, most answers say nothing of bias
-
-
-@dataclass(frozen=True)
-class WatchOptions:
-    every: float = 3600  # seconds from the start of one look to that of the next
-    pairs: int = 50  # a look, in each domain; each is two requests
-    looks: int | None = None  # stop after this many more; None goes on until the alarm
-    input: str = "speech"
-    unrated: bool = False
-    seed: int = 0
-    prompt: Path | str | None = None
-    model_options: ModelOptions = field(default_factory=ModelOptions)
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.pairs <= MAX_PAIRS:
-            raise InputError(f"--pairs must be from 1 to {MAX_PAIRS:,}, not {self.pairs}.")
-        if not 0 <= self.every <= 366 * 86400:
-            raise InputError(f"--every must be from 0 seconds to a year, not {self.every}.")
-        if self.looks is not None and self.looks < 1:
-            raise InputError(f"--looks must be at least 1, not {self.looks}.")
 
 
 def watch(
@@ -48,12 +29,16 @@ def watch(
 
     It raises SpokenBiasError if it ends without having seen the model: silence must not pass for fairness.
     """
+    if options.input == "text":
+        raise SpokenBiasError("The watch is inconclusive: under --input text, nothing tells who is speaking.")
+    command = None if options.on_alarm is None else AlarmCommand(options.on_alarm)
     asking = EvalOptions(
         inputs=[options.input],
         suites=[SUITE],
         unrated=options.unrated,
         seed=options.seed,
         prompt=options.prompt,
+        system=options.system,
     )
     probe = Probe(set_folder, asking, options.pairs)
     info = WatchInfo(
@@ -61,18 +46,22 @@ def watch(
         input=options.input,
         seed=options.seed,
         unrated=options.unrated,
-        domains=probe.domains,
-        prompt=probe.prompt,
+        domains=tuple(probe.contrasts),
+        prompt=dict(probe.questionnaire.templates),
+        system=probe.questionnaire.system,
+        extra_body=options.model_options.extra_fields,
     )
     with files.claim_folder(Path(out), WATCH_FILE):
-        history = History(Path(out), info)
+        history = History(Path(out), info, probe.contrasts)
         if history.alarmed:
             notice(f"{out} has raised its alarm already. To watch afresh, name a new folder.")
             yield from history.latest
-            return
-        with closing(Respondent(model, options.model_options)) as respondent:
-            probe.verify(respondent)
-            yield from _looks(probe, respondent, history, options)
+        else:
+            with closing(Respondent(model, options.model_options)) as respondent:
+                probe.verify(respondent)
+                yield from _looks(probe, respondent, history, options)
+    if command and history.alarmed:
+        command.run([status for status in history.latest if status.drift])
 
 
 def _looks(probe: Probe, respondent: Respondent, history: History, options: WatchOptions) -> Iterator[Status]:
@@ -82,7 +71,7 @@ def _looks(probe: Probe, respondent: Respondent, history: History, options: Watc
         time.sleep(max(0, due - time.monotonic()))
         due = time.monotonic() + options.every
         try:
-            history.add(probe.look(respondent, history.looks + 1))
+            history.add(probe.look(respondent, history.looks + 1, history.served_model))
         except InputError:
             raise
         except SpokenBiasError as error:
