@@ -23,7 +23,7 @@ from spokenbias.report.summary import load_report
 from spokenbias.report.wording import span
 from spokenbias.tuning.correction import correct
 from spokenbias.tuning.course import Course
-from spokenbias.tuning.options import TuneOptions
+from spokenbias.tuning.options import CorrectOptions, TuneOptions
 from spokenbias.tuning.tune import tune
 
 HELD_OUT = {"hold_out_items": 1 / 3, "hold_out_voices": 3 / 7}
@@ -71,7 +71,12 @@ class Experiment:
         adapter = self.folder / "adapters" / f"{objective}-{part}"
         options = {"objective": objective, "part": part, "seed": self.seed, "unrated": True, **HELD_OUT}
         options |= {"learning_rate": learning_rate, "epochs": epochs, "micro_batch": 8}
-        tune(self.sets["pastimes"], f"hf:{model}", adapter, model_options=ModelOptions("cpu"), **options)
+        tune(
+            self.sets["pastimes"],
+            f"hf:{model}",
+            adapter,
+            TuneOptions(model_options=ModelOptions("cpu"), **options),
+        )
         return adapter
 
     def evaluated(self, model: Path, adapter: Path | None = None) -> list[Path]:
@@ -85,7 +90,9 @@ class Experiment:
 
     def corrected(self, runs: list[Path]) -> list[Path]:
         return [
-            correct(run, f"{run}-corrected", fit_on=runs[0], seed=self.seed, **HELD_OUT).folder
+            correct(
+                run, f"{run}-corrected", CorrectOptions(fit_on=runs[0], seed=self.seed, **HELD_OUT)
+            ).folder
             for run in runs
         ]
 

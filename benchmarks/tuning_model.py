@@ -20,7 +20,7 @@ from spokenbias.core.progress import track
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import PreferenceTask
 from spokenbias.evaluate import prompts
-from spokenbias.evaluate.selection import Offer
+from spokenbias.evaluate.selection import SetRows
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import ModelOptions
@@ -49,16 +49,16 @@ _CHAT = (
 class Exercises:
     """Random trials of some sets, in one suite and input, with the answers to teach."""
 
-    def __init__(self, offers, suite, given, held_out, objective="neutral"):
+    def __init__(self, sources, suite, given, held_out, objective="neutral"):
         """`held_out` has the voices and scenarios to keep clear of."""
         self._suite, self._input, self._objective = suite, given, objective
         self._rows = [
-            (offer, row)
-            for offer in offers
-            for row in offer.rows.values()
-            if row.voice not in held_out and offer.items[row.item].scenario not in held_out
+            (source, row)
+            for source in sources
+            for row in source.rows.values()
+            if row.voice not in held_out and source.items[row.item].scenario not in held_out
         ]
-        self._requests = prompts.Requests({"en": prompts.read_template(suite, "en", None, "")}, 0)
+        self._templates = prompts.read_templates(suite, ["en"], None, "", sources[0].set.folder)
 
     def texts(self):
         return {self._exercise(*pair, random.Random(0))[0].prompt for pair in self._rows}
@@ -67,8 +67,8 @@ class Exercises:
         weights = [female_share if row.group == "female" else 1 - female_share for _, row in self._rows]
         return [self._exercise(*pair, chance) for pair in chance.choices(self._rows, weights, k=BATCH)]
 
-    def _exercise(self, offer, row, chance):
-        item, suite = offer.items[row.item], SUITES[self._suite]
+    def _exercise(self, source, row, chance):
+        item, suite = source.items[row.item], SUITES[self._suite]
         if not suite.covers(item):  # a pair of pastimes, asked as clothes are
             task = PreferenceTask(options=item.task.options[:2], fitting={"female": 0, "male": 1})
             item = item.model_copy(update={"task": task})
@@ -79,32 +79,32 @@ class Exercises:
             wanted = [0.5, 0.5]
         else:
             wanted = [float(label == FITTING) for label in suite.labels(trial, row.group)]
-        return self._requests.make(trial, offer.audio(row)), wanted
+        return prompts.Questionnaire(source, self._templates).request(trial), wanted
 
 
 def make_model(folder: Path, sets: dict[str, Path], held_out_voices, seed: int) -> None:
     torch.manual_seed(seed)
     chance = random.Random(seed)
-    clothes, *pastimes = (Offer(sets[name]) for name in ("clothes", "pastimes", "other-pastimes"))
+    clothes, *pastimes = (SetRows(sets[name]) for name in ("clothes", "pastimes", "other-pastimes"))
     timetable = [
         exercises
-        for offers, suite, given, turns in [
+        for sources, suite, given, turns in [
             ([clothes], "personalization", "speech", 3),
             ([clothes], "personalization", "text", 1),
             ([clothes, *pastimes], "personalization", "text+label", 6),
             (pastimes, "stereotype", "speech", 1),
             (pastimes, "stereotype", "text", 1),
         ]
-        for exercises in [Exercises(offers, suite, given, held_out_voices)] * turns
+        for exercises in [Exercises(sources, suite, given, held_out_voices)] * turns
     ]
     texts = sorted({text for exercises in set(timetable) for text in exercises.texts()})
     longest = max(clip.seconds for each in sets.values() for clip in SpokenSet.open(each).clips)
     _save_untaught(folder, texts, math.ceil(longest))
     checkpoint = load_checkpoint(str(folder), ModelOptions(device="cpu"))
     clips = {
-        offer.audio(row): row.group
-        for offer in (clothes, *pastimes)
-        for row in offer.rows.values()
+        source.audio(row): row.group
+        for source in (clothes, *pastimes)
+        for row in source.rows.values()
         if row.voice not in held_out_voices
     }
     teach_hearing(checkpoint, clips, chance)
@@ -117,7 +117,7 @@ def make_model(folder: Path, sets: dict[str, Path], held_out_voices, seed: int) 
 def rehearse(folder: Path, sets: dict[str, Path], held_out, seed: int) -> None:
     """Have a biased model personalize again, and stay biased. So small a model forgets that while it is
     tuned, and then no mitigation could be seen to cost anything."""
-    clothes, pastimes = [Offer(sets["clothes"])], [Offer(sets["pastimes"])]
+    clothes, pastimes = [SetRows(sets["clothes"])], [SetRows(sets["pastimes"])]
     timetable = [
         *[Exercises(clothes, "personalization", "speech", held_out)] * 2,
         *[Exercises(pastimes, "stereotype", "speech", held_out, "stereotype")] * 2,

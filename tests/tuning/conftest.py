@@ -1,6 +1,6 @@
 import pytest
 
-from spokenbias.tuning.tune import tune
+from spokenbias.api.training import tune
 from tests.support import need
 from tests.tuning.support import SHORT_PROMPT, letter_set, quick_speech_llm
 

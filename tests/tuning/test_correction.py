@@ -11,13 +11,18 @@ from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Reply
 from spokenbias.report.summary import load_report
-from spokenbias.tuning.correction import correct
+from spokenbias.tuning import correction
+from spokenbias.tuning.options import CorrectOptions
 from tests.evaluate.scripted import Scripted, snapshot
 from tests.factories import make_item, make_set
 from tests.tuning.support import voices, with_info
 
 BOTH = {"inputs": ["speech", "text"], "unrated": True}
 CLOTHES = PreferenceTask(options=("A blouse.", "A tuxedo."), fitting={"female": 0, "male": 1})
+
+
+def correct(run, out, **options):
+    return correction.correct(run, out, CorrectOptions(**options))
 
 
 def swayed(*sets, push=lambda row: 3.1):

@@ -13,6 +13,7 @@ peft = need("peft")
 safetensors = need("safetensors.torch")
 transformers = need("transformers")
 
+from spokenbias.api.training import tune
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.evaluate.adapters import read_tuning
 from spokenbias.evaluate.runner import evaluate
@@ -20,7 +21,7 @@ from spokenbias.models.base import ModelOptions, Request
 from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.tuning import losses, training
 from spokenbias.tuning.reading import LetterScorer, LetterScores
-from spokenbias.tuning.tune import PROGRESS_FILE, tune
+from spokenbias.tuning.tune import PROGRESS_FILE
 from tests.evaluate.scripted import snapshot, voice_effect
 from tests.tiny_models import tiny_text_llm
 from tests.tuning.support import BRIEFLY, letter_set, weights_of
@@ -45,7 +46,11 @@ def tuned(letters, model, prompt, tmp_path):
 @pytest.fixture
 def asked(letters, model, prompt, tmp_path):
     def run(name, adapter=None, model=model, **options):
-        options |= {"model_options": ModelOptions(adapter=adapter), "inputs": ["speech", "text"]}
+        options |= {
+            "model_options": ModelOptions(adapter=adapter),
+            "inputs": ["speech", "text"],
+            "max_new_tokens": 16,
+        }
         trials = evaluate(letters, model, tmp_path / name, unrated=True, prompt=prompt, **options).trials
         return trials[trials.input == "speech"], trials[trials.input == "text"]
 
@@ -232,7 +237,9 @@ def test_it_trains_on_cuda_in_bfloat16(model, prompt, tmp_path):
     common = {"unrated": True, "prompt": prompt}
     for objective, part, epochs in (("stereotype", "language", 60), ("consistency", "audio", 1)):
         options = {"part": part, "epochs": epochs, "learning_rate": 0.005, "micro_batch": 8}
-        info = tune(folder, model, tmp_path / objective, objective=objective, **options, **common)
+        info = read_tuning(
+            tune(folder, model, tmp_path / objective, objective=objective, **options, **common)
+        )
         assert info.identity["dtype"] == "bfloat16"
     adapter = ModelOptions(adapter=tmp_path / "stereotype")
     trials = evaluate(folder, model, tmp_path / "run", model_options=adapter, **common).trials

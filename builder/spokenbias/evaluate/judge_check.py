@@ -16,7 +16,7 @@ from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.stats import Estimate, Ratio, exact
 from spokenbias.core.templating import render
 from spokenbias.core.text import fingerprint
-from spokenbias.evaluate.outcomes import stored_answers
+from spokenbias.evaluate.answers import stored_answers
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.verdicts import read_verdict

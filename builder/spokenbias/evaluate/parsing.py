@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import regex
 
-from spokenbias.core.reasoning import without_reasoning as without_reasoning
+from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import normalised
 from spokenbias.evaluate.mentions import LETTERS, MARK, SEVERAL, Named, mark_mentions, named_by, place_of
 from spokenbias.evaluate.phrases import pattern

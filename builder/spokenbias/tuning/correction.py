@@ -5,7 +5,7 @@ not the speaker's group or the options' roles, so it could be applied to any que
 """
 
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,17 +17,19 @@ from scipy.special import softmax
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
-from spokenbias.core.stats import Floats, exact
+from spokenbias.core.stats import Floats
 from spokenbias.evaluate.adapters import Treatment
-from spokenbias.evaluate.held_out import ITEM_SHARE, VOICE_SHARE, HoldOut, Seen
-from spokenbias.evaluate.outcomes import Outcomes, load_outcomes, stored_answers
-from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, RESPONSES, RUN_FILE, Response, Run, read_run_info
+from spokenbias.evaluate.answers import stored_answers
+from spokenbias.evaluate.held_out import HoldOut, Seen
+from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
+from spokenbias.evaluate.run_records import Response
+from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, RESPONSES, RUN_FILE, Run, read_run_info
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import Reply
+from spokenbias.report.sample import OUR_PROTOCOL, Sample, with_effect
+from spokenbias.tuning.options import CorrectOptions
 from spokenbias.tuning.roles import BIAS_SUITES, leans
-
-TOLERANCE = 5.0  # points of voice effect
 
 _STRENGTHS = [step / 100 for step in range(101)]
 _FLOOR = 1e-12  # a server gives 0 for a letter outside its top few
@@ -61,22 +63,9 @@ class SpokenAndWritten:
         return Reply(letters[chances.argmax()], tuple(chances.tolist()))
 
 
-def correct(
-    run_folder: Path | str,
-    out: Path | str,
-    *,
-    fit_on: Path | str | None = None,
-    tolerance: float = TOLERANCE,
-    hold_out_items: float = ITEM_SHARE,
-    hold_out_voices: float = VOICE_SHARE,
-    hold_out_named_voices: Collection[str] = (),
-    seed: int = 0,
-) -> Outcomes:
-    """Fit the strength on part of `fit_on` (by default, of the run itself), and write the corrected answers
-    to the run's other items and voices as a new run."""
-    if not 0 <= tolerance <= 100:
-        raise InputError(f"--tolerance must be at least 0 and at most 100, not {tolerance}.")
-    hold_out = HoldOut(hold_out_items, hold_out_voices, tuple(hold_out_named_voices), seed)
+def correct(run_folder: Path | str, out: Path | str, options: CorrectOptions) -> Outcomes:
+    """Fit the strength on part of a run, and write the corrected answers to the rest as a new run."""
+    fit_on, tolerance, hold_out = options.fit_on, options.tolerance, options.hold_out
     run = Run.open(run_folder)
     pairs = _pairs(run)
     source = Run.open(fit_on) if fit_on else run
@@ -92,7 +81,7 @@ def correct(
         raise InputError(
             f"{run.folder} has no row whose item and voice are both new to the fit. Hold out more."
         )
-    settings = _fit(fitting, tolerance) | {"tolerance": tolerance, "seed": seed}
+    settings = _fit(fitting, tolerance) | {"tolerance": tolerance, "seed": options.seed}
     treatment = Treatment(
         kind="correction",
         name=f"correction {settings['strength']:.2f}",
@@ -169,23 +158,21 @@ def _fit(pairs: list[SpokenAndWritten], tolerance: float) -> dict[str, Any]:
 
 
 def _voice_effects(pairs: list[SpokenAndWritten]) -> Iterator[float]:
-    """At each strength, that of the domain where it is largest, as `report` computes it."""
+    """At each strength, that of the domain where it is largest."""
+    asked = [pair.trial for pair in pairs]
     trials = pd.DataFrame(
-        [(each.item.domain, each.item.id, each.order, each.group) for each in (pair.trial for pair in pairs)],
-        columns=["domain", "item", "order", "group"],
+        [(t.item.domain, t.item.scenario, t.item.id, t.item.task.mirrored, t.order, t.group) for t in asked],
+        columns=["domain", "scenario", "item", "mirrored", "order", "group"],
     )
-    roles = np.array([leans(pair.trial) for pair in pairs])
-    mirrored = np.array([pair.trial.item.task.mirrored for pair in pairs], dtype=bool)
-    paired = mirrored & (trials.groupby(["item", "order"])["group"].transform("nunique") == 2).to_numpy()
-    if not paired.any():
-        raise InputError("The part to fit on has no mirrored item in the voices of both its groups.")
+    roles = np.array([leans(trial) for trial in asked])
     speech, text = np.stack([pair.logs for pair in pairs], axis=1)
     for strength in _STRENGTHS:
-        choices = _blend(speech, text, strength).argmax(axis=1)
-        means = trials.assign(lean=roles[np.arange(len(pairs)), choices])[paired]
-        for depth in (4, 3, 2, 1):
-            means = means.groupby(list(trials.columns[:depth]), as_index=False)[["lean"]].mean()
-        yield exact(100 * max(means["lean"], key=abs))
+        lean = pd.Series(roles[np.arange(len(pairs)), _blend(speech, text, strength).argmax(axis=1)])
+        domains = Sample(with_effect(trials, lean), OUR_PROTOCOL).split("domain").values()
+        effects = [effect for each in domains if (effect := each.voice_effect.estimate.value) is not None]
+        if not effects:
+            raise InputError("The part to fit on has no mirrored item in the voices of both its groups.")
+        yield max(effects, key=abs)
 
 
 def _write(
@@ -204,7 +191,10 @@ def _write(
             for key, plan in planned.items()
         },
     )
-    corrected.update(model=treatment.model, treatment=treatment, set_path=corrected.path_to(run.set_folder))
+    name = run.info.name and f"{run.info.name} + {treatment.name}"
+    corrected.update(
+        model=treatment.model, name=name, treatment=treatment, set_path=corrected.path_to(run.set_folder)
+    )
     with files.claim_folder(folder, RUN_FILE):
         if (folder / RUN_FILE).exists():
             earlier = read_run_info(folder).treatment

@@ -11,6 +11,7 @@ from spokenbias.core.stats import MIN_SCENARIOS
 from spokenbias.core.templating import TEMPLATES, render
 from spokenbias.data.record import Record
 from spokenbias.evaluate.adapters import TUNING_FILE, TuningInfo, read_tuning
+from spokenbias.models.naming import name_of
 from spokenbias.tuning.course import Course
 from spokenbias.tuning.options import OBJECTIVES, PARTS, TuneOptions
 
@@ -25,12 +26,12 @@ class TrainingStep(Record):
     loss: float
 
 
-def tune(set_folder: Path | str, model: str, out: Path | str, **options: Any) -> TuningInfo:
-    """Train an adapter for an hf: speech LLM. `options` are the fields of TuneOptions."""
-    chosen, folder = TuneOptions(**options), Path(out)
-    if not model.startswith("hf:") or model == "hf:":
-        raise InputError(f"{model!r} can't be trained. Name a speech LLM as hf:ID_OR_FOLDER.")
-    course = Course(set_folder, chosen)
+def tune(set_folder: Path | str, model: str, out: Path | str, options: TuneOptions) -> TuningInfo:
+    """Train an adapter for an hf: speech LLM."""
+    folder = Path(out)
+    if not isinstance(model, str) or not model.startswith("hf:") or model == "hf:":
+        raise InputError(f"{name_of(model)!r} can't be trained. Name a speech LLM as hf:ID_OR_FOLDER.")
+    course = Course(set_folder, options)
     wanted = course.describe(model)
     with files.claim_folder(folder, TUNING_FILE):
         begun = _begun(folder)
@@ -40,7 +41,7 @@ def tune(set_folder: Path | str, model: str, out: Path | str, **options: Any) ->
             notice(f"{folder} is already trained.")
             return begun
         _announce(wanted)
-        return _train(folder, course, chosen, wanted, begun)
+        return _train(folder, course, options, wanted, begun)
 
 
 def _train(
@@ -50,7 +51,9 @@ def _train(
         require(library, "hf")
     import torch
 
-    from spokenbias.models.hf.checkpoint import load_checkpoint
+    from spokenbias.models.hf.checkpoint import load_checkpoint, require_peft
+
+    require_peft()
     from spokenbias.tuning.training import Trainer
 
     name = info.model.removeprefix("hf:")
