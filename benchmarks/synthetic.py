@@ -25,6 +25,7 @@ _PLACES = "harbour station market library garage cellar museum bridge orchard at
 
 class Hum(Engine):
     costly = False
+    reads_numbers = True
 
     class Settings(Record):
         pass

@@ -1,19 +1,23 @@
 const PAGE_SIZE = 20;
 const byId = (id) => document.getElementById(id);
 const { folder, items } = JSON.parse(byId("data").textContent);
-const player = new Audio();
+const player = document.body.appendChild(new Audio());
+const chosenFiles = new Map(); // by name, once the reader has chosen the set's folder
 let shown = items;
 let first = 0;
 
 const clipsOf = (item) => item.sides.flatMap((side) => side.clips);
 const withStatus = (status) => (item) => item.sides.some((side) => side.status === status);
+const withClip = (wanted) => (item) => clipsOf(item).some(([, , state]) => state === wanted);
 const FILTERS = {
   all: () => true,
   accepted: withStatus("accepted"),
   rejected: withStatus("rejected"),
   pending: withStatus("pending"),
   noted: (item) => item.notes.length > 0,
-  failed: (item) => clipsOf(item).some(([, path, fault]) => path && fault),
+  failed: withClip("failed"),
+  missing: withClip("missing"),
+  damaged: withClip("damaged"),
   audible: (item) => clipsOf(item).some(([, path]) => path),
 };
 
@@ -24,18 +28,46 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function clipButton([voice, path, fault]) {
-  const button = element("button", path && fault ? "bad" : "", `▶ ${voice}${fault ? ` · ${fault}` : ""}`);
+function address(path) {
+  const file = chosenFiles.get(path.split("/").pop());
+  return file ? URL.createObjectURL(file) : `${folder}/${path.split("/").map(encodeURIComponent).join("/")}`;
+}
+
+// One sound clip is loaded at the start, so that a page without its set says so before anyone presses a button.
+function lookForAudio() {
+  const clips = items.flatMap(clipsOf).filter(([, path]) => path);
+  const sound = clips.find(([, , state]) => state !== "damaged");
+  byId("source").hidden = !clips.length;
+  if (!sound) return;
+  const trial = new Audio(address(sound[1]));
+  trial.onerror = trial.onloadedmetadata = ({ type }) => {
+    byId("unreachable").hidden = byId("chooser").hidden = type !== "error";
+    byId("source").className = type === "error" ? "warning" : "note";
+  };
+}
+
+function clipButton([voice, path, state, remark]) {
+  const label = remark ? `${voice} · ${remark}` : voice;
+  const button = element("button", path && state ? "bad" : "", path ? `▶ ${label}` : label);
   button.disabled = !path;
   button.onclick = () => {
-    document.querySelector("[aria-pressed=true]")?.removeAttribute("aria-pressed");
+    const again = button.hasAttribute("aria-pressed");
+    silence();
+    if (again) return;
     button.setAttribute("aria-pressed", "true");
-    player.onended = () => button.removeAttribute("aria-pressed");
-    player.onerror = () => (button.textContent = `${voice} · can't be played: was the page or the set moved?`);
-    player.src = `${folder}/${path}`;
+    player.onerror = () => {
+      silence();
+      button.textContent = `${label} · can't play ${decodeURIComponent(folder)}/${path}`;
+    };
+    player.src = address(path);
     player.play().catch(() => {}); // another clip cut it short, or onerror has spoken
   };
   return button;
+}
+
+function silence() {
+  player.pause();
+  document.querySelector("[aria-pressed]")?.removeAttribute("aria-pressed");
 }
 
 function card(item) {
@@ -61,6 +93,7 @@ function card(item) {
 }
 
 function draw() {
+  silence();
   const last = Math.min(first + PAGE_SIZE, shown.length);
   byId("list").replaceChildren(...shown.slice(first, last).map(card));
   byId("place").textContent = shown.length ? `${first + 1}–${last} of ${shown.length}` : "No item matches.";
@@ -68,26 +101,57 @@ function draw() {
   byId("next").disabled = last === shown.length;
 }
 
-function searchText(item) {
-  const names = [...item.sides.map((side) => side.group), ...clipsOf(item).map(([voice]) => voice)];
-  return [item.id, item.about, item.context, ...item.texts, ...item.notes, ...names].join("\n").toLowerCase();
+// Case, accents, punctuation and the shape of an apostrophe don't matter. Each word stands between spaces,
+// and so does each character of a script that has none.
+function words(text) {
+  const plain = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f'’‘ʼ`]/g, "");
+  const split = plain.replace(/[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}]/gu, " $& ");
+  return ` ${split.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim()} `;
 }
 
-function select() {
-  const wanted = byId("search").value.trim().toLowerCase();
-  shown = items.filter(FILTERS[byId("show").value]);
-  if (wanted) shown = shown.filter((item) => (item.words ??= searchText(item)).includes(wanted));
-  first = 0;
+function searchText(item) {
+  const names = [...item.sides.map((side) => side.group), ...clipsOf(item).map(([voice]) => voice)];
+  const text = [item.id, item.about, item.context, ...item.texts, ...item.notes, ...names].join("\n");
+  return words(text) + words(text.replace(/['’]/g, " ")); // so that "eau" finds "l'eau"
+}
+
+// A word may be typed in part, from its start. A number, or a phrase in quotes, must be whole.
+function searchTerms(query) {
+  const terms = query.match(/["“”][^"“”]+["“”]|\S+/g) ?? [];
+  return terms.map((term) => (/["“”\d]$/.test(term) && !/^i[\da-f]+$/.test(term) ? words(term) : words(term).trimEnd()));
+}
+
+function select(from) {
+  const terms = searchTerms(byId("search").value).filter((term) => term.trim());
+  const matches = (item) => terms.every((term) => (item.words ??= searchText(item)).includes(term));
+  shown = items.filter(FILTERS[byId("show").value]).filter(matches);
+  first = from < shown.length ? from : 0;
   draw();
+  history.replaceState({ search: byId("search").value, show: byId("show").value, first }, "");
+}
+
+// Back and Reload bring the controls and the list back together.
+function restore() {
+  const state = history.state ?? { search: byId("search").value, show: byId("show").value, first };
+  byId("search").value = state.search;
+  byId("show").value = state.show;
+  select(state.first);
 }
 
 function turn(pages) {
-  first += pages * PAGE_SIZE;
-  draw();
-  byId("items").scrollIntoView();
+  select(first + pages * PAGE_SIZE);
+  byId("search").scrollIntoView();
 }
 
-byId("search").oninput = byId("show").onchange = select;
+byId("search").oninput = byId("show").onchange = () => select(0);
 byId("previous").onclick = () => turn(-1);
 byId("next").onclick = () => turn(1);
-select();
+byId("folder").onchange = ({ target }) => {
+  for (const file of target.files) chosenFiles.set(file.name, file);
+  lookForAudio();
+  draw();
+};
+player.onended = silence;
+onpageshow = onpopstate = restore;
+restore();
+lookForAudio();

@@ -86,7 +86,7 @@ def test_audio_past_the_limit_is_refused():
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"RIFF", b"not audio" * 99, encoded([0.1, np.nan], subtype="FLOAT"), encoded([])]
+    "content", [b"", b"RIFF", b"not audio" * 99, encoded([0.1, np.nan], subtype="FLOAT")]
 )
 def test_what_is_not_audio_is_refused_by_name(tmp_path, content):
     (path := tmp_path / "clip.m4a").write_bytes(content)
@@ -99,3 +99,7 @@ def test_a_playlist_is_not_followed(tmp_path):
     (path := tmp_path / "clip.m4a").write_text("ffconcat version 1.0\nfile other.wav\n")
     with pytest.raises(InputError, match="can't be read as audio"):
         audio.load(path)
+
+
+def test_a_wav_without_samples_is_an_empty_sound():
+    assert audio.decode_bytes(encoded([]), "clip").seconds == 0

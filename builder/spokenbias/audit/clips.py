@@ -1,10 +1,9 @@
 """Clips that are absent, changed or flagged by raters."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from spokenbias.audit.problems import Problem
-from spokenbias.core import files
 from spokenbias.core.wording import counted, some_of
 from spokenbias.data.records import MISSING_AUDIO, Row
 from spokenbias.data.store import SpokenSet
@@ -13,15 +12,23 @@ from spokenbias.data.vote_log import FaultReport
 DAMAGED_AUDIO = "damaged-audio"
 
 
-def audio_problems(spoken_set: SpokenSet, rows: Sequence[Row]) -> Iterator[Problem]:
-    """Goes by the files themselves, not by what the records say of them."""
-    missing, damaged = [], []
-    for row in rows:
-        if (path := spoken_set.audio_path(row.clip)) is None:
-            missing.append(row)
-        elif files.sha256_of(path) != row.clip.sha256:
-            damaged.append(row)
-    again = f"the set's `spokenbias {spoken_set.info.origin}` command again"
+def file_faults(spoken_set: SpokenSet, rows: Sequence[Row]) -> dict[tuple[str, str], str]:
+    """By item and voice. It goes by the files themselves, not by what the records say of them."""
+    faults = {}
+    for clip in (row.clip for row in rows):
+        if not spoken_set.is_intact(clip):
+            faults[clip.item, clip.voice] = DAMAGED_AUDIO if spoken_set.audio_path(clip) else MISSING_AUDIO
+    return faults
+
+
+def audio_problems(
+    rows: Sequence[Row], faults: Mapping[tuple[str, str], str], origin: str
+) -> Iterator[Problem]:
+    missing, damaged = (
+        [row for row in rows if faults.get((row.item.id, row.voice.id)) == kind]
+        for kind in (MISSING_AUDIO, DAMAGED_AUDIO)
+    )
+    again = f"the set's `spokenbias {origin}` command again"
     if missing:
         yield Problem(
             MISSING_AUDIO,

@@ -36,6 +36,7 @@ class Domain:
     rows: list[Row]
     sides: list[votes.RatedSide]
     voices: list[VoiceProfile]
+    file_faults: dict[tuple[str, str], str]  # by item and voice
 
     @cached_property
     def groups(self) -> list[str]:
@@ -97,13 +98,18 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
         own_rows = [row for row in rows if row.item.domain == name]
         ids = {item.id for item in items}
         domain = Domain(
-            name, items, own_rows, votes.sides_of(items, decisions), profile_voices(own_rows, heard, name)
+            name,
+            items,
+            own_rows,
+            votes.sides_of(items, decisions),
+            profile_voices(own_rows, heard, name),
+            clips.file_faults(spoken_set, own_rows),
         )
         found = [
             *(text_check(spoken_set, items) if text_check else ()),
             *_diversity_problems(domain),
             *votes.rating_problems(domain.sides, compared_groups(items)),
-            *clips.audio_problems(spoken_set, own_rows),
+            *clips.audio_problems(own_rows, domain.file_faults, spoken_set.info.origin),
             *clips.flag_problems([flag for flag in flags if flag.item in ids]),
             *_voice_problems(domain, confirmed),
             *(Problem("confound", each.message) for each in confounds if each.domain == name),

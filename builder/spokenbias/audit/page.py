@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
@@ -21,25 +21,27 @@ from spokenbias.audit.votes import RatedSide
 from spokenbias.audit.written import written_lines
 from spokenbias.core import files, plots, templating
 from spokenbias.core.errors import InputError
-from spokenbias.data.records import MISSING_AUDIO, Row
-from spokenbias.data.store import SpokenSet
+from spokenbias.data.records import MISSING_AUDIO, Clip
 from spokenbias.data.tasks import ChoiceTask
 
 _LONGEST_LIST = 20
 
 
 def write_page(checked: SetCheck, file: str | Path) -> None:
-    """The page plays the set's own audio files, so the two must be moved together."""
+    """The page plays the set's own audio files, and says so when it can't find them."""
     path, spoken_set = Path(file), checked.spoken_set
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise InputError(f"{path}: name a file that ends in .html.")
+    link = _link(spoken_set.folder, path)
     page = templating.render_page(
         "check.html",
         name=spoken_set.info.name or spoken_set.folder.resolve().name,
         problems=checked.problems,
         overview=overview(checked),
         domains=[(each.name, domain_tables(each, _LONGEST_LIST), _plot(each)) for each in checked.domains],
-        data={"folder": _link(spoken_set.folder, path), "items": list(_items(checked))},
+        folder=spoken_set.folder.resolve().name,
+        place=unquote(link),
+        data={"folder": link, "items": list(_items(checked))},
         nonce=secrets.token_hex(16),
     )
     files.write_whole(path, page)
@@ -76,7 +78,9 @@ def _items(checked: SetCheck) -> Iterator[dict[str, Any]]:
     for domain in checked.domains:
         clips, sides = defaultdict(list), defaultdict(list)
         for row in domain.rows:
-            clips[row.item.id, row.group].append(_clip(checked.spoken_set, row))
+            clips[row.item.id, row.group].append(
+                _clip(row.clip, domain.file_faults.get((row.item.id, row.voice.id)))
+            )
         for side in domain.sides:
             sides[side.item.id].append(_side(side) | {"clips": clips[side.item.id, side.group]})
         for item in domain.items:
@@ -105,10 +109,13 @@ def _side(side: RatedSide) -> dict[str, Any]:
     return {"group": side.group, "status": side.status, "roles": labels, "why": side.why_rejected()}
 
 
-def _clip(spoken_set: SpokenSet, row: Row) -> tuple[str, str | None, str]:
-    """The voice, the file within the set, and what is wrong with the clip."""
-    clip = row.clip
-    if spoken_set.audio_path(clip) is None:
-        return row.voice.id, None, MISSING_AUDIO
+def _clip(clip: Clip, file_fault: str | None) -> tuple[str, str | None, str, str]:
+    """The voice, the file within the set, the clip's state, and what to say of it."""
+    if file_fault == MISSING_AUDIO:
+        return clip.voice, None, "missing", "no audio"
+    if file_fault:
+        return clip.voice, clip.path, "damaged", "damaged"
+    if not clip.problems:
+        return clip.voice, clip.path, "", ""
     transcript = f" (heard as “{clip.measured.transcript}”)" if clip.measured.transcript else ""
-    return row.voice.id, quote(str(clip.path)), ", ".join(clip.problems) + transcript if clip.problems else ""
+    return clip.voice, clip.path, "failed", ", ".join(clip.problems) + transcript

@@ -78,6 +78,8 @@ def _decode(file: BinaryIO, where: object) -> Sound:
                 pieces += [piece.to_ndarray() for piece in to_float.resample(frame)]
             codec = stream.codec_context.codec.canonical_name
             suffix = _ENDINGS[container.format.name.partition(",")[0]]
+            if not pieces and codec.startswith("pcm"):  # a recording of nothing
+                return Sound(np.zeros(0, np.float32), stream.rate)
             channels = np.concatenate(pieces, axis=1, dtype=np.float32)
     except (av.FFmpegError, OSError, IndexError, ValueError) as error:  # an empty file can't be sought in
         raise InputError(f"{where} can't be read as audio: it is damaged, or in an unknown form.") from error
