@@ -1,5 +1,8 @@
 """Where a clip's speech lies, how loud it is, and which frequencies it carries."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -33,11 +36,16 @@ def speech_span(samples: Waveform) -> tuple[int, int] | None:
 
 def loudness(samples: Waveform) -> float | None:
     """Integrated loudness in LUFS, or None where it is too quiet to have one."""
+    padded = np.pad(samples, (0, max(0, _LOUDNESS_BLOCK - samples.size)))
+    lufs = float(_meter().integrated_loudness(padded))
+    return lufs if np.isfinite(lufs) else None
+
+
+@cache
+def _meter() -> Any:
     import pyloudnorm  # slow to load, and a check or an unchanged rebuild measures nothing
 
-    padded = np.pad(samples, (0, max(0, _LOUDNESS_BLOCK - samples.size)))
-    lufs = float(pyloudnorm.Meter(SAMPLE_RATE).integrated_loudness(padded))
-    return lufs if np.isfinite(lufs) else None
+    return pyloudnorm.Meter(SAMPLE_RATE)
 
 
 def bandwidth(samples: Waveform) -> float:

@@ -67,26 +67,26 @@ def _decode(file: BinaryIO, where: object) -> Sound:
     """Reads to the end, since a file that was piped or streamed states no length, or a wrong one."""
     import av
 
-    pieces, seconds = [], 0.0
     try:
         with av.open(file, "r", container_options=_OPENING, metadata_errors="ignore") as container:
-            stream, to_float = container.streams.audio[0], av.AudioResampler(format="fltp")
+            stream, gathered = container.streams.audio[0], av.AudioFifo()
             for frame in _frames(container.demux(stream)):
-                rate = frame.sample_rate
-                if (seconds := seconds + frame.samples / rate) > MAX_AUDIO_SECONDS + 1e-6:
+                frame.pts = None  # or a gap in the times would be refused
+                gathered.write(frame)
+                if gathered.samples > MAX_AUDIO_SECONDS * frame.sample_rate:
                     raise InputError(f"{where} is longer than the limit of {MAX_AUDIO_SECONDS} seconds.")
-                pieces += [piece.to_ndarray() for piece in to_float.resample(frame)]
             codec = stream.codec_context.codec.canonical_name
             suffix = _ENDINGS[container.format.name.partition(",")[0]]
-            if not pieces and codec.startswith("pcm"):  # a recording of nothing
+            if (whole := gathered.read()) is None and codec.startswith("pcm"):  # a recording of nothing
                 return Sound(np.zeros(0, np.float32), stream.rate)
-            channels = np.concatenate(pieces, axis=1, dtype=np.float32)
+            [floats] = av.AudioResampler(format="fltp").resample(whole)  # without frames, it gives none
+            channels = floats.to_ndarray().astype(np.float32, copy=False)
     except (av.FFmpegError, OSError, IndexError, ValueError) as error:  # an empty file can't be sought in
         raise InputError(f"{where} can't be read as audio: it is damaged, or in an unknown form.") from error
     if not np.isfinite(channels).all():
         raise InputError(f"{where} can't be read as audio: some of its samples are not numbers.")
     codec = _TELEPHONE_CODECS.get(codec, "pcm" if codec.startswith("pcm") else codec)
-    return Sound(_mono(channels), rate, codec, suffix)
+    return Sound(_mono(channels), floats.sample_rate, codec, suffix)
 
 
 def _frames(packets: Iterable[Any]) -> Iterator[Any]:
