@@ -5,7 +5,7 @@ from spokenbias.api.checking import check, import_set, problems, ratings, rows
 from spokenbias.api.reporting import breakdown, report, trials
 from spokenbias.api.running import evaluate, score
 from spokenbias.api.speaking import revoice
-from spokenbias.api.training import check_judge, correct, tune, watch
+from spokenbias.api.training import check_judge, correct, read_choice, tune, watch
 from spokenbias.construct.recipe import copy_recipe as init
 from spokenbias.construct.review.reviewing import export_review
 from spokenbias.core.errors import InputError, SpokenBiasError
@@ -33,6 +33,7 @@ __all__ = [
     "items",
     "problems",
     "ratings",
+    "read_choice",
     "report",
     "revoice",
     "rows",

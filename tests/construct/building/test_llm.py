@@ -235,10 +235,10 @@ def test_a_dry_run_asks_nothing_and_a_limit_asks_little(cli, hard):
     assert (len(SpokenSet.open("set").items), len(drafts_asked(server))) == (1, 1)
 
 
-def test_the_rules_refuse_another_language_which_a_model_can_rewrite(cli):
+def test_another_language_waits_for_a_model(cli):
     write_recipe('language = "es"\n' + STEREOSET)
     write_stereoset([("mother", "La madre tuvo el sábado libre.", "Preparó una tarta.", "Arregló un motor.")])
-    assert cli("build", "recipe.toml", "--out", "set", "--text-only").code == 2
+    assert "Waiting for a model: 1" in cli("build", "recipe.toml", "--out", "set", "--text-only").out
     with answering(**SPANISH) as server:
         build(cli, server)
     assert "primera persona" in prompt_of(server.bodies[0])
@@ -253,7 +253,7 @@ def test_a_prompt_beside_the_recipe_is_used_in_a_sandbox(cli, hard):
         build(cli, server)
         assert "In my own words" in prompt_of(server.bodies[0])
         prompts.write_text('stereoset = "{{ text.__class__.__mro__ }}"')
-        assert build(cli, server).code == 2
+        assert build(cli, server, "--rewrite", "dropped").code == 2
 
 
 def test_fresh_items_cover_both_sides_without_near_duplicates(cli):

@@ -181,7 +181,8 @@ class ItemWriter:
         if isinstance(job.entry, Original):
             original = job.entry.item
             link = {"translated_from": original.id, "original_text_hash": original.text_hash}
-            return model | link | {"context": original.provenance.get("context", "source")}
+            kept = {key: value for key, value in original.provenance.items() if key in ("context", "retells")}
+            return model | link | {"context": "source"} | kept
         return model | {"context": "source"}
 
 
