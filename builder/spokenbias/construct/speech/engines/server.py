@@ -68,7 +68,7 @@ class Server(Service):
         if not sound.samples.size or sent < stated < _STREAMED:
             raise PassingFault("its audio was empty or cut short")
         # A server that fails while it streams can only stop, and then the speech breaks off.
-        if not 0 < stated < _STREAMED and level(sound).ending_db > MAX_ENDING_DB:
+        if not 0 < stated < _STREAMED and sound.samples[-8:].any() and level(sound).ending_db > MAX_ENDING_DB:
             self._doubted[clip := (line.voice.id, line.text)] += 1
             if self._doubted[clip] <= _DOUBTS:
                 raise PassingFault("its audio broke off")
