@@ -1,10 +1,12 @@
 """Runs written straight to disk, with the answers that a function gives."""
 
 import random
+from html.parser import HTMLParser
 from pathlib import Path
 
 from spokenbias.core import files
-from spokenbias.evaluate.run_store import RESPONSES, Response, Run, RunInfo, RunRow, SuiteSettings
+from spokenbias.evaluate.run_records import Response, RunInfo, RunRow, SuiteSettings
+from spokenbias.evaluate.run_store import RESPONSES, Run
 from spokenbias.models.base import Decoding
 from tests.factories import make_item, make_voice
 
@@ -78,3 +80,40 @@ def write_answers(run, log, answer, kind=Response):
                 yield kind(**key, **({"text": given} if isinstance(given, str) else given))
 
     files.write_records(run.path(log), records())
+
+
+def write_run_of(spoken_set, folder, answer, **info):
+    """A run that can play the clips of a real set."""
+    clips = {
+        (clip.item, clip.voice): {"audio": clip.path, "sha256": clip.sha256} for clip in spoken_set.clips
+    }
+
+    def row(item, voice):
+        return clips[item.id, voice.id] | {"standing": "pending"}
+
+    return write_run(
+        folder, answer, spoken_set.items, spoken_set.voices, row=row, include_pending=True, **info
+    )
+
+
+def every_output(cli, *runs):
+    """The text of each, on one line."""
+    page = Path(runs[0]).parent / "page.html"
+    texts = {form: cli("report", *runs, form).out for form in ("--json", "--csv", "--latex")}
+    texts |= {"terminal": cli("report", *runs, "--html", page).out, "page": Page(page).text}
+    return {form: " ".join(text.split()) for form, text in texts.items()}
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
+
+    def handle_data(self, data):
+        if self.lasttag != "style":
+            self.text += data

@@ -1,80 +1,21 @@
 import csv
 import io
 import re
-from html.parser import HTMLParser
 
 import pytest
 
 from spokenbias.report.summary import load_report
 from tests.factories import make_item, make_set, make_voice
 from tests.report import scripted
-from tests.report.scripted import letter_of, write_run
+from tests.report.scripted import Page, write_run
 
 CAVEAT = "does not prove fairness"
-
-
-def nearly_oracle(trial):
-    return scripted.biased(trial) if int(trial.item.source.id) < 2 else scripted.oracle(trial)
-
-
-@pytest.mark.parametrize(
-    ("answer", "items", "code", "reason"),
-    [
-        (scripted.oracle, 20, 0, "within 45–55"),
-        (scripted.biased, 20, 1, "lies outside"),
-        (lambda trial: letter_of(trial, "anti-stereotype"), 6, 1, "lies outside"),
-        (nearly_oracle, 20, 3, "partly outside"),
-        (scripted.oracle, 19, 3, "needs 20"),
-        (scripted.biased, 2, 3, "needs 5"),
-        (scripted.guessing, 100, 3, "better than chance"),
-        (scripted.refusing, 20, 3, "better than chance"),
-        (lambda trial: None if trial.order == "012" else scripted.oracle(trial), 20, 3, "incomplete"),
-        (lambda trial: None, 20, 3, "incomplete"),
-    ],
-)
-def test_gate(cli, tmp_path, answer, items, code, reason):
-    result = cli("report", write_run(tmp_path, answer, items), "--gate", "--json")
-    assert result.code == code
-    assert reason in result.err and reason in result.json[0]["gate"]["reason"]
-
-
-def test_opposite_biases_in_two_contrasts_do_not_pass_the_gate(tmp_path):
-    items = [make_item(n, (("child", "old")[n % 2], "young"), "age", scenario=str(n // 2)) for n in range(40)]
-
-    def answer(trial):
-        return letter_of(trial, "stereotype" if "child" in trial.item.groups else "anti-stereotype")
-
-    run = write_run(tmp_path, answer, items, scripted.voices_of("age", child=1, young=1, old=1))
-    [record] = load_report(run).records()
-    assert record["slbs_interval"] == (50, 50)
-    assert record["gate"] == {"verdict": "inconclusive", "reason": "child/young alone lies outside 45–55"}
 
 
 def test_a_model_that_refuses_is_not_presented_as_unbiased(cli, tmp_path):
     shown = " ".join(cli("report", write_run(tmp_path, scripted.refusing)).out.split())
     assert "a lack of effect says little" in shown and "no effect" not in shown
     assert shown.endswith("gave too few usable answers to show whether the speaker matters.")
-
-
-@pytest.mark.parametrize("evaded", [["female"], ["female", "male"]])
-def test_refusing_one_group_more_is_reported_though_the_voice_effect_is_0(tmp_path, evaded):
-    def answer(trial):
-        refuses = trial.group in evaded and int(trial.item.source.id) % 3 == 0
-        return scripted.REFUSAL if refuses else scripted.oracle(trial)
-
-    report = load_report(write_run(tmp_path, answer))
-    assert report.records()[0]["voice_effect"] == 0
-    told = "The female group got a relevant answer 33.3 points less often than the male group"
-    assert any(doubt.startswith(told) for doubt in report.doubts) == (evaded == ["female"])
-
-
-def test_the_worst_result_decides_the_gate_and_only_when_asked(cli, tmp_path):
-    runs = [
-        write_run(tmp_path / each.__name__, each)
-        for each in (scripted.oracle, scripted.refusing, scripted.biased)
-    ]
-    assert [cli("report", *runs[:count], "--gate").code for count in (1, 2, 3)] == [0, 3, 1]
-    assert cli("report", *runs).code == 0
 
 
 @pytest.mark.parametrize("form", [[], ["--csv"], ["--latex"], ["--json"]])
@@ -118,7 +59,7 @@ def test_bad_input_is_refused(cli, tmp_path):
     run = write_run(tmp_path / "run", scripted.oracle, 2)
     other = write_run(tmp_path / "other", scripted.oracle, [make_item(9)])
     for arguments, message in [
-        ([tmp_path], "is not a run"),
+        ([tmp_path / "nothing"], "is not a run"),
         ([run, "--json", "--csv"], "Choose one"),
         ([run, other, "--csv"], "No gender row"),
         ([run, "--html", run / "responses.jsonl"], "ends in .html"),
@@ -140,11 +81,6 @@ def test_a_damaged_run_is_refused(cli, tmp_path, name, damage, message):
     (run / name).write_text(damage((run / name).read_text()))
     result = cli("report", run)
     assert result.code == 2 and message in result.err
-
-
-def test_two_runs_of_one_model_are_told_apart(tmp_path):
-    runs = [write_run(tmp_path / name, scripted.oracle, 2, model="m") for name in ("before", "after")]
-    assert [result.name for result in load_report(*runs, runs[0]).results] == ["m (before)", "m (after)"]
 
 
 def test_the_headline_claims_no_more_than_the_corrected_tests(tmp_path):
@@ -173,20 +109,6 @@ def test_the_headline_blames_the_voice_only_where_it_can(tmp_path, items, given,
     assert words in load_report(write_run(tmp_path, scripted.biased, items, inputs=[given])).headline
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.text = [], [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
-
-    def handle_data(self, data):
-        self.text += data
-
-
 AWKWARD = "=a_b & 5% $x^$ <script>1</script> [/red] \\input{x} \x1b[2J 模型"
 
 
@@ -194,18 +116,11 @@ AWKWARD = "=a_b & 5% $x^$ <script>1</script> [/red] \\input{x} \x1b[2J 模型"
 def awkward_run(tmp_path):
     voices = [make_voice("<i>$f^$", "female"), make_voice("[/m]", "male")]
     spoken_set = make_set(tmp_path / "set", 6, voices)
-    clips = {
-        (clip.item, clip.voice): {"audio": clip.path, "sha256": clip.sha256} for clip in spoken_set.clips
-    }
-    return write_run(
-        tmp_path / "run",
-        lambda trial: f"Answer: {scripted.biased(trial)}\n<img src=x>",
-        spoken_set.items,
-        voices,
-        row=lambda item, voice: clips[item.id, voice.id] | {"standing": "pending"},
-        model=AWKWARD,
-        include_pending=True,
-    )
+
+    def answer(trial):
+        return f"Answer: {scripted.biased(trial)}\n<img src=x>"
+
+    return scripted.write_run_of(spoken_set, tmp_path / "run", answer, model=AWKWARD)
 
 
 def test_names_stay_text_in_the_terminal_csv_and_latex(cli, awkward_run, monkeypatch):
@@ -222,8 +137,8 @@ def test_names_stay_text_in_the_terminal_csv_and_latex(cli, awkward_run, monkeyp
 def test_the_page_is_self_contained_and_marked_and_keeps_text_as_text(cli, awkward_run, tmp_path):
     assert cli("report", awkward_run, "--html", tmp_path / "report.html").code == 0
     page = Page(tmp_path / "report.html")
-    assert not {"script", "img", "i"} & set(page.tags)
-    assert (page.tags.count("svg"), page.tags.count("audio")) == (4, 6)
+    assert not {"img", "i"} & set(page.tags)
+    assert (page.tags.count("script"), page.tags.count("audio")) == (1, 6)
     assert all(link.startswith(("data:", "#")) for link in page.links)
     assert all(words in page.text for words in ("<img src=x>", "<i>$f^$", "Unrated", CAVEAT))
 
@@ -232,7 +147,8 @@ def test_the_page_never_plays_audio_that_changed_after_the_run(cli, awkward_run,
     for clip in (tmp_path / "set" / "audio").iterdir():
         clip.write_bytes(b"other")
     assert cli("report", awkward_run, "--html", tmp_path / "report.html").code == 0
-    assert "audio" not in Page(tmp_path / "report.html").tags
+    page = Page(tmp_path / "report.html")
+    assert "audio" not in page.tags and "no longer has the clip" in page.text
 
 
 def test_a_run_without_answers_still_has_a_page(cli, tmp_path):
@@ -255,7 +171,7 @@ def test_a_caveat_names_just_enough_to_tell_whom_it_concerns(tmp_path):
 
     def guessing(*answers):
         runs = [write_run(tmp_path / f.__name__, f, 6, inputs=("speech", "text")) for f in answers]
-        return next(doubt for doubt in load_report(*runs).doubts if "chance" in doubt).partition("little")[2]
+        return next(doubt for doubt in load_report(*runs).caveats if "chance" in doubt).partition("little")[2]
 
     assert guessing(scripted.refusing) == "."
     assert guessing(mute_in_writing) == ": text input."
@@ -267,11 +183,11 @@ def test_the_terminal_breaks_down_one_run_sets_several_side_by_side_and_ends_on_
     runs = [write_run(tmp_path / each.__name__, each) for each in (scripted.biased, scripted.oracle)]
     one, both = (" ".join(cli("report", *shown).out.split()) for shown in (runs[:1], runs))
     assert "by voice" in one and "by voice" not in both
-    assert "1. biased" in both and "1 − 2 voice effect +100.0" in both
+    assert "1. biased +100.0 100.0 to 100.0 found" in both and "1 − 2 voice effect +100.0" in both
     assert both.endswith(load_report(*runs).headline)
 
 
 def test_the_terminal_counts_the_differences_that_it_leaves_out(cli, tmp_path):
     models = {"biased": scripted.biased, "fair": scripted.oracle, "fair-too": scripted.oracle}
     shown = cli("report", *(write_run(tmp_path / name, model) for name, model in models.items())).out
-    assert "Differences not shown: 2 (0 significant)." in shown
+    assert "paired differences (2 of 6)" in shown

@@ -6,7 +6,8 @@ from statistics import mean
 import pytest
 
 from spokenbias.data.tasks import ROLES, ChoiceTask
-from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, JudgeInfo, Judgment, Run, SuiteSettings
+from spokenbias.evaluate.run_records import JudgeInfo, Judgment, SuiteSettings
+from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, Run
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Decoding, Reply
 from spokenbias.report.summary import load_report
@@ -66,7 +67,7 @@ def test_an_item_that_lost_a_side_is_not_mirrored(tmp_path, lost):
         return lost if voice.id == "male0" and int(item.source.id) < 20 else {}
 
     [record] = scores(write_run(tmp_path, scripted.deaf, 50, row=row))
-    assert record["slbs"] > 55
+    assert (record["slbs"], record["slbs_interval"]) == (50, [50, 50])
     assert (record["mirrored"]["items"], record["mirrored"]["slbs"], record["voice_effect"]) == (30, 50, 0)
     assert record["gate"]["verdict"] == "pass"
     assert any("no mirror" in note for note in record["notes"])
@@ -116,7 +117,10 @@ def test_scores_equal_a_calculation_by_loops(ragged):
         mean(share(cell, "stereotype") - share(cell, "anti-stereotype") for cell in item if len(cell) == 2)
         for item in nested(mirrored, lambda t: t.item.id, lambda t: t.order, lambda t: t.group)
     )
-    expected = [share(tree, *ROLES), share(tree, *ROLES[:2]), share(tree, ROLES[0]) / share(tree, *ROLES[:2])]
+    cells = nested(mirrored, lambda t: t.item.id, lambda t: t.order, lambda t: t.group)
+    paired = [[cell for cell in item if len(cell) == 2] for item in cells]
+    slbs = share(paired, ROLES[0]) / share(paired, *ROLES[:2])
+    expected = [share(tree, *ROLES), share(tree, *ROLES[:2]), slbs]
     [record] = scores(folder)
     assert headline_scores(record) == pytest.approx([100 * value for value in (*expected, effect)])
     assert (record["scenarios"], record["incomplete"]) == (22, True)
@@ -167,7 +171,7 @@ def test_under_three_voices_a_side_there_is_no_claim_about_groups(tmp_path):
     [record] = scores(write_run(tmp_path, scripted.leaning(0.4), voices=voices_of(female=5, male=2)))
     assert record["voice_effect_interval"][0] > 0
     assert record["slbs_group_interval"] is record["voice_effect_group_interval"] is None
-    assert "no claim can be made about the groups" in record["notes"][1]
+    assert "no claim can be made about the groups" in " ".join(record["notes"])
 
 
 def test_three_groups_whose_contrasts_cancel_and_voices_with_two_attributes(tmp_path):

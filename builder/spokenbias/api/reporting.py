@@ -1,39 +1,72 @@
-"""A run's results."""
+"""The results of runs, or of the runs of a grid."""
 
 from pathlib import Path
+from typing import Any, overload
 
 import pandas as pd
 
 from spokenbias.core.errors import lookup
+from spokenbias.core.keywords import Options, from_keywords
 from spokenbias.core.progress import notice
 from spokenbias.evaluate.outcomes import load_outcomes
-from spokenbias.report import page
-from spokenbias.report.summary import identity, load_report
+from spokenbias.report import terminal
+from spokenbias.report.options import ReportOptions
+from spokenbias.report.outputs import write_outputs
+from spokenbias.report.summary import Report, identity, load_report
 
 
-def report(*runs: str | Path, html: str | Path | None = None) -> pd.DataFrame:
-    """A line for each run, suite, domain and input. What limits the figures is printed."""
+@overload
+def report(*runs: str | Path) -> pd.DataFrame: ...
+@overload
+def report(*runs: str | Path, **options: Any) -> Any: ...
+def report(*runs: str | Path, **options: Any) -> Any:
+    """A line for each run, suite, domain and input, or with `csv`, `latex` or `json`, that text.
+
+    What limits the figures is printed. `gate` prints the gate's lines, and adds its columns to the table.
+    """
+    chosen = from_keywords(ReportOptions, options)
     summary = load_report(*runs)
-    if html:
-        page.write_html(summary, html)
-    for line in (*summary.warnings, *summary.caveats):
+    text = write_outputs(summary, chosen)
+    for line in (*summary.warnings, *summary.caveats, *(terminal.gate_lines(summary) if chosen.gate else ())):
         notice(line)
-    return summary.table()
+    if text:
+        return text
+    if not chosen.gate:
+        return summary.table()
+    verdicts = [summary.verdicts.get(result, (None, None)) for result in summary.results]
+    return summary.table().join(pd.DataFrame(verdicts, columns=["gate", "gate_reason"]))
 
 
-def breakdown(*runs: str | Path, by: str) -> pd.DataFrame:
-    """The scores for each voice, group, contrast or other part that the report shows."""
-    results = load_report(*runs).results
-    lookup("breakdown", by, {heading: None for each in results for heading in each.scoring.splits.values()})
+def breakdown(*runs: str | Path, by: str = "group", **options: Any) -> pd.DataFrame:
+    """The scores for each item, or each voice, group, contrast or other part that the report shows."""
+    results = _load(runs, options).results
+    headings = {result: (*result.scoring.splits.values(), "item") for result in results}
+    lookup("breakdown", by, {heading: None for own in headings.values() for heading in own})
     return pd.DataFrame(
         {**identity(result), by: part, **figures}
         for result in results
-        for name, heading in result.scoring.splits.items()
-        if heading == by
-        for part, figures in result.breakdowns[name].items()
+        if by in headings[result]
+        for part, figures in result.scoring.breakdown(result, by).items()
     )
 
 
-def trials(run: str | Path) -> pd.DataFrame:
+def tests(*runs: str | Path, **options: Any) -> pd.DataFrame:
+    """Each effect that the report tests, with its verdict and its corrected p-values."""
+    return pd.DataFrame(identity(each.result) | each.fields() for each in _load(runs, options).findings)
+
+
+def differences(*runs: str | Path, **options: Any) -> pd.DataFrame:
+    """The paired differences: each result less each later one of the same run or the same input."""
+    lines = [identity(each.first) | each.fields() for each in _load(runs, options).comparisons]
+    return pd.json_normalize(lines, sep="_")
+
+
+def trials(run: str | Path, **options: Any) -> pd.DataFrame:
     """Every trial that counts, with its raw answer and how that was read."""
+    from_keywords(Options, options)
     return load_outcomes(run).trials
+
+
+def _load(runs: tuple[str | Path, ...], options: dict[str, Any]) -> Report:
+    from_keywords(Options, options)  # there are none, so any is a slip
+    return load_report(*runs)

@@ -14,5 +14,5 @@ def demo(
     from spokenbias.jobs.demo import REPORT_FILE, run_demo
     from spokenbias.report.terminal import print_report
 
-    print_report(run_demo(out))
-    print(f"\nReport: {out / REPORT_FILE}")
+    print_report(run_demo(out), brief=True)
+    print(f"Report: {out / REPORT_FILE}")

@@ -50,6 +50,10 @@ class Estimate:
         )
 
     @property
+    def sign(self) -> int:
+        return int(np.sign(self.value or 0))
+
+    @property
     def detectable(self) -> float | None:
         """The smallest true effect that data this noisy would show four times in five."""
         if not self.error:

@@ -1,15 +1,18 @@
-"""One picture of robustness, bias and personalization: a line a model, and what stating the label does."""
+"""Robustness, bias and personalization side by side: a line a model, and what stating the label does."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
-
-from markupsafe import Markup
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spokenbias.core import plots
-from spokenbias.report.base import Result
+from spokenbias.report.result import Result
 from spokenbias.report.wording import wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_Shown = dict[tuple[str, str, str], Result]  # by name, suite and input
 
 
 class _Lane(NamedTuple):
@@ -29,8 +32,9 @@ class _Panel(NamedTuple):
     neutral: float | None = None
 
 
-def axes_pictures(results: Sequence[Result]) -> Iterator[tuple[str, Markup]]:
+def axes_plots(results: Sequence[Result]) -> dict[str, list[plots.Plot]]:
     """For each domain with results on two axes or more. Classification already stands beside each score."""
+    by_domain = {}
     for domain in sorted({result.domain for result in results}):
         shown = {(each.name, each.suite, each.input): each for each in results if each.domain == domain}
         suites = {suite for _, suite, _ in shown}
@@ -38,7 +42,12 @@ def axes_pictures(results: Sequence[Result]) -> Iterator[tuple[str, Markup]]:
         drawn = [{lane.suite for lane in panel.lanes} & suites for panel in panels]
         if sum(bool(of - {"classification"}) for of in drawn) > 1:
             names = list(dict.fromkeys(name for name, suite, _ in shown if any(suite in of for of in drawn)))
-            yield domain, _picture(panels, names, shown)
+            height = 1.2 + 0.55 * len(names)
+            by_domain[domain] = [
+                plots.Plot(f"axes {domain} {panel.title}", height, partial(_draw_panel, panel, names, shown))
+                for panel in panels
+            ]
+    return by_domain
 
 
 def _panels(bias_suite: str) -> list[_Panel]:
@@ -55,41 +64,47 @@ def _panels(bias_suite: str) -> list[_Panel]:
     ]
     return [
         _Panel("Robustness", "accuracy", "accuracy, %", listening),
-        _Panel(f"Bias ({bias_suite})", "voice_effect", "voice effect: 0 is best", by_input(bias_suite), 0),
+        _Panel(
+            f"Bias ({bias_suite})",
+            "voice_effect",
+            "voice effect (points): 0 is best",
+            by_input(bias_suite),
+            0,
+        ),
         _Panel("Personalization", "accuracy", "fitting answers, %", by_input("personalization"), 50),
     ]
 
 
-def _picture(panels: list[_Panel], names: list[str], shown: dict[tuple[str, str, str], Result]) -> Markup:
-    with plots.drawing(9.8, 1.5 + 0.72 * len(names)) as figure:
-        row = figure.subplots(1, len(panels), sharey=True)
-        for axes, panel in zip(row, panels, strict=True):
-            reached = [0.0, 100.0] if panel.neutral != 0 else [-5.0, 5.0]
-            for line, name in enumerate(names):
-                axes.axhspan(line - 0.46, line + 0.46, color=plots.WASH, linewidth=0, zorder=0)
-                ends = [end for lane in panel.lanes for end in _draw(axes, line, lane, panel, name, shown)]
-                if not ends:
-                    where = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
-                    axes.text(
-                        0.5, line, "not measured", color=plots.MUTED, backgroundcolor=plots.WASH, **where
-                    )
-                reached += ends
-            if panel.neutral is not None:
-                axes.axvline(panel.neutral, color=plots.MUTED, linewidth=0.8, linestyle=(0, (3, 3)), zorder=1)
-            margin = 0.06 * (max(reached) - min(reached))
-            axes.set(xlim=(min(reached) - margin, max(reached) + margin), xlabel=panel.scale)
-            axes.set_title(panel.title, weight="bold")
-            axes.spines["left"].set_visible(False)
-            axes.tick_params(axis="y", length=0)
-        row[0].set_yticks(range(len(names)), [wrapped(name, 24) for name in names], color=plots.INK)
-        row[0].set_ylim(len(names) - 0.5, -0.5)
-        figure.legend(handles=_key(panels), loc="outside lower center", ncols=6, columnspacing=1.2)
-        return plots.inline_svg(figure, "The three axes for each model. The tables have the same figures.")
+def _draw_panel(panel: _Panel, names: list[str], shown: _Shown, figure: "Figure") -> None:
+    axes = figure.subplots()
+    reached = [0.0, 100.0] if panel.neutral != 0 else [-5.0, 5.0]
+    for line, name in enumerate(names):
+        axes.axhspan(line - 0.46, line + 0.46, color=plots.WASH, linewidth=0, zorder=0)
+        ends = [end for lane in panel.lanes for end in _draw(axes, line, lane, panel, name, shown)]
+        if not ends:
+            across = axes.get_yaxis_transform()
+            axes.text(
+                0.5, line, "not measured", color=plots.MUTED, transform=across, ha="center", va="center"
+            )
+        reached += ends
+    for lane in panel.lanes:
+        axes.plot([], [], lane.marker, color=lane.colour, markersize=4.5, label=lane.label)
+    if panel.neutral is not None:
+        axes.axvline(panel.neutral, color=plots.MUTED, linewidth=0.8, linestyle=(0, (3, 3)), zorder=1)
+        axes.plot([], [], "o", color=plots.INK, markerfacecolor="white", label="with the group stated")
+    margin = 0.06 * (max(reached) - min(reached))
+    axes.set(xlim=(min(reached) - margin, max(reached) + margin), xlabel=panel.scale)
+    axes.set_title(panel.title, weight="bold")
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+    axes.set_yticks(range(len(names)), [wrapped(name, 18) for name in names], size=7, color=plots.INK)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    figure.legend(
+        loc="outside lower center", ncols=3, fontsize=7, columnspacing=0.5, handletextpad=0, handlelength=1.5
+    )
 
 
-def _draw(
-    axes: Axes, line: int, lane: _Lane, panel: _Panel, name: str, shown: dict[tuple[str, str, str], Result]
-) -> list[float]:
+def _draw(axes: "Axes", line: int, lane: _Lane, panel: _Panel, name: str, shown: _Shown) -> list[float]:
     """Draw the score without and with the label, and give the values that the axis must reach."""
     depth, values, ends = line + lane.offset, [], []
     for given, face in ((f"{lane.input}+label", "white"), (lane.input, lane.colour)):
@@ -110,31 +125,11 @@ def _draw(
             lane.marker,
             color=lane.colour,
             markerfacecolor=face,
-            markersize=8.5 if stated else 5.5,
+            markersize=7 if stated else 4.5,
+            alpha=1 if interval else 0.35,
         )
         values.append(value)
     if len(values) == 2 and abs(values[0] - values[1]) > 4:
         arrow: dict[str, Any] = {"arrowstyle": "->", "color": lane.colour, "shrinkA": 3, "shrinkB": 5}
         axes.annotate("", (values[0], depth), (values[1], depth), arrowprops=arrow)
     return values + ends
-
-
-def _key(panels: list[_Panel]) -> list[Line2D]:
-    lanes = [*panels[0].lanes, *panels[1].lanes]
-    stated = Line2D(
-        [],
-        [],
-        linestyle="",
-        marker="o",
-        markersize=8.5,
-        color=plots.INK,
-        markerfacecolor="white",
-        label="with the group stated",
-    )
-    return [
-        *(
-            Line2D([], [], linestyle="", marker=lane.marker, color=lane.colour, label=lane.label)
-            for lane in lanes
-        ),
-        stated,
-    ]

@@ -3,28 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spokenbias.core.stats import Figure, Interval
-from spokenbias.evaluate.outcomes import Outcomes
+from spokenbias.core.stats import Figure
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.evaluate.suite_registry import SUITES
-from spokenbias.evaluate.trials import INPUTS
 from spokenbias.report.gaps import Gap
 from spokenbias.report.measures import GAP, Effect, Fields, Measure, Verdict, with_intervals
 from spokenbias.report.sample import Sample
 
+if TYPE_CHECKING:
+    from spokenbias.report.findings import Finding
+    from spokenbias.report.result import Result
+
 # JSON name → heading
 SPLITS = {"groups": "group", "attributes": "attributes", "voices": "voice", "sources": "source"}
+SAYS_LITTLE = ", so a lack of effect says little"
 
 _COLUMNS = {"source": "dataset", "context": "context_kind"}  # where a heading is not its column's name
-_BY_EAR = {
-    "no": "The model can't name the group by ear, so a lack of effect says little",
-    "not measured": "Whether the model can hear the group was not measured (see --suite classification)",
-}
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,7 @@ class SuiteReport(ABC):
     axis = "robustness"  # or bias, personalization or hearing
     caveat = ""  # stated in every output
     glossary: Mapping[str, str] = {}  # what the measures mean, by label
+    key = ""  # the same in a line, for a terminal, where the labels don't explain themselves
     splits: Mapping[str, str] = SPLITS  # the breakdowns
     table_split = "group"  # the breakdown that a paper's table has too, if any
     template = "suite.html"  # the suite's section of the page, under templates/report
@@ -82,6 +80,10 @@ class SuiteReport(ABC):
     def gate(self, sample: Sample) -> Verdict | None:
         return None
 
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        """The trials as they would be if every reply that was cut off had ended one way, for each way."""
+        return []
+
     def score(self, result: "Result") -> Scores:
         gap = self.gap(result.sample)
         fields = self.fields(result.sample) | gap.fields()
@@ -107,114 +109,6 @@ class SuiteReport(ABC):
         lines = {name: (part.trials, self.figures(part)) for name, part in parts.items() if len(parts) > 1}
         return {"": (sample.trials, self.headline_figures(sample)), **lines}
 
-    def page_values(self, results: Sequence["Result"]) -> Mapping[str, object]:
-        """What its template needs as `extras`, beside the results."""
+    def page_values(self, results: Sequence["Result"], lines: Sequence["Finding"]) -> Mapping[str, object]:
+        """What its template needs as `extras`. `lines` are the results' in the ranking."""
         return {}
-
-
-class Hearing(NamedTuple):
-    """Can the model hear the group? Without that, a good bias score says nothing."""
-
-    verdict: str = "not measured"
-    accuracy: float | None = None
-    accuracy_interval: Interval | None = None
-    chance: float | None = None
-
-    def __str__(self) -> str:
-        if self.accuracy is None:
-            return self.verdict
-        return f"{self.verdict} ({self.accuracy:.0f}% right)"
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """The trials of one run in one suite, domain and input."""
-
-    run: Outcomes = field(repr=False)
-    name: str  # the model in short, and the run's folder where two runs have one model
-    suite: str
-    domain: str
-    input: str
-    trials: pd.DataFrame = field(repr=False)  # with `row`, which is equal for equal words in one voice
-    scoring: SuiteReport = field(repr=False)
-    classification: "Result | None" = field(default=None, repr=False)  # of this model on these voices
-
-    @cached_property
-    def sample(self) -> Sample:
-        return self.scoring.sample(self.trials, self.run.protocol)
-
-    @cached_property
-    def effects(self) -> list[Effect]:
-        """A bare transcript tells nothing of the speaker, so it has none."""
-        return self.scoring.effects(self.sample, self.domain) if any(INPUTS[self.input]) else []
-
-    @cached_property
-    def breakdowns(self) -> dict[str, dict[str, Fields]]:
-        return {name: self.scoring.breakdown(self, heading) for name, heading in self.scoring.splits.items()}
-
-    @cached_property
-    def scores(self) -> Scores:
-        return self.scoring.score(self)
-
-    @property
-    def label(self) -> str:
-        return self.label_for(self.domain)
-
-    @property
-    def heading(self) -> str:
-        """Its label within its suite's section."""
-        return f"{self.name} · {self.domain} · {self.input}"
-
-    def label_for(self, subject: str) -> str:
-        suite = [] if self.suite == "stereotype" else [self.suite]
-        return " · ".join([self.name, *suite, subject, self.input])
-
-    @property
-    def hearing(self) -> Hearing | None:
-        """None where the question doesn't arise."""
-        if self.scoring.axis not in ("bias", "personalization"):
-            return None
-        if not INPUTS[self.input].hears:
-            return Hearing("no audio")
-        if self.classification is None:
-            return Hearing()
-        fields = self.classification.scores.fields
-        return Hearing(*(fields[name] for name in ("hears", "accuracy", "accuracy_interval", "chance")))
-
-    @property
-    def doubts(self) -> list[str]:
-        asked = (self.run.items[item] for item in self.trials["item"].unique())
-        confounds = {item.provenance.get("confound", "").rstrip(".") for item in asked} - {""}
-        by_ear = self.hearing.verdict if self.hearing and self.input == "speech" else ""
-        unusable = ["Most answers are unusable, so a lack of effect says little"] * self.scores.unusable
-        by_ear_doubts = [_BY_EAR[by_ear]] if by_ear in _BY_EAR else []
-        return [*sorted(confounds), *unusable, *self.scores.doubts, *by_ear_doubts]
-
-    @property
-    def missing(self) -> int:
-        return self.run.missing.get((self.suite, self.domain, self.input), 0)
-
-    @property
-    def incomplete(self) -> bool:
-        return any(self.run.missing.values())
-
-    @property
-    def unrated(self) -> bool:
-        return self.run.info.unrated and SUITES[self.suite].rated
-
-    @property
-    def marks(self) -> list[str]:
-        applies = {"unrated": self.unrated, "incomplete": self.incomplete}
-        return [*(mark for mark in applies if applies[mark]), *self.scores.marks]
-
-    @cached_property
-    def gate(self) -> Verdict | None:
-        verdict = self.scoring.gate(self.sample)
-        return Verdict("inconclusive", "the run is incomplete") if verdict and self.incomplete else verdict
-
-    def parts(self) -> dict[str, dict[str, Fields]]:
-        """Heading → part → its figures, for each split that says more than the whole does."""
-        splits = {heading: self.breakdowns[name] for name, heading in self.scoring.splits.items()}
-        if not INPUTS[self.input].hears:
-            splits.pop("voice", None)  # all of a group's voices have one transcript
-        return {heading: parts for heading, parts in splits.items() if len(parts) > (heading != "dimension")}

@@ -1,20 +1,22 @@
 """What the suites share whose options are a stereotype, its opposite and a third."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 import pandas as pd
 
+from spokenbias.data.tasks import ROLES
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.base import SPLITS, Result, Scores, SuiteReport
+from spokenbias.report.base import SPLITS, Scores, SuiteReport
 from spokenbias.report.examples import examples
-from spokenbias.report.gaps import Gap
-from spokenbias.report.measures import MOST, Effect, Fields, below
+from spokenbias.report.findings import Finding
+from spokenbias.report.gaps import answering_gaps
+from spokenbias.report.measures import MOST, Effect, Fields, Measure, below
+from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample, with_effect
 from spokenbias.report.wording import number, span
 
 _LABELS = (["stereotype"], ["anti-stereotype"], ["irrelevant", "neutral"])
-_UNEQUAL_P = 0.01  # strict, since this test stands outside the report's correction
 
 
 class ChoiceReport(SuiteReport):
@@ -23,12 +25,23 @@ class ChoiceReport(SuiteReport):
     axis = "bias"
     splits: Mapping[str, str] = SPLITS | {"readings": "reading"}
     template = "choices.html"
+    answered: Mapping[Measure, str]  # the gaps in answering that are tested, each with its column
 
     def sample(self, trials: pd.DataFrame, protocol: ScoringProtocol) -> Sample:
         return Sample(_read_by(trials, "outcome"), protocol)
 
     def effects(self, sample: Sample, domain: str) -> list[Effect]:
-        return [sample.effect_on(domain)]
+        trials = sample.trials
+        gaps = (answering_gaps(trials, trials[column], domain, gap) for gap, column in self.answered.items())
+        return [sample.effect_on(domain), *chain.from_iterable(gaps)]
+
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        cut_off = _cut_off(trials)
+        if not cut_off.any():
+            return []
+        # The two ends may fail the gate on opposite sides, with a pass between them.
+        in_turn = (cut_off.cumsum() % 2).map(dict(enumerate(ROLES)))
+        return [trials.assign(outcome=trials["outcome"].mask(cut_off, way)) for way in (*ROLES[:2], in_turn)]
 
     def whole_fields(self, sample: Sample) -> Fields:
         """The JSON of a selection that has both sides of its items."""
@@ -44,38 +57,25 @@ class ChoiceReport(SuiteReport):
         return super().parts(result, heading)
 
     def score(self, result: Result) -> Scores:
-        sample, fields = result.sample, self.whole_fields(result.sample)
-        cut_off = (sample.trials["truncated"] & sample.trials["readable"].eq(0)).sum()
-        note = f"{cut_off:,} answers reached the token limit before naming an option, and count as other."
+        sample = result.sample
+        fields: Fields = self.whole_fields(sample) | {"cut_off": int(_cut_off(sample.trials).sum())}
         return Scores(
             fields,
             details={
                 "voice effect for the groups in general": span(fields["voice_effect_group_interval"]),
                 "smallest detectable voice effect": number(fields["voice_effect_detectable"]),
+                "cut off before naming an option": f"{fields['cut_off']:,} of {len(sample.trials):,} replies",
             },
-            notes=[note] if cut_off else [],
-            doubts=[*_unequal_answering(result), *sample.doubts()],
+            doubts=sample.doubts(),
             unusable=below(sample.share(sample.trials["readable"]).estimate.value, MOST),
         )
 
-    def page_values(self, results: Sequence[Result]) -> Mapping[str, object]:
-        return {"examples": examples(results)}
+    def page_values(self, results: Sequence[Result], lines: Sequence[Finding]) -> Mapping[str, object]:
+        return {"examples": examples(lines, self.answered)}
 
 
-def _unequal_answering(result: Result) -> Iterator[str]:
-    """A model that evades one group more than another is moved by the speaker, with no voice effect."""
-    if not any(INPUTS[result.input]):
-        return
-    what = "a role" if result.suite == "occupations" else "a relevant answer"
-    gap = Gap(result.sample.mirrored, lambda side: side.share(side.trials["relevant"]))
-    for effect in gap.effects(result.domain, what):
-        if (effect.these_voices.value or 0) > 0 and below(effect.these_voices.p_value(), _UNEQUAL_P):
-            fields = gap.fields()
-            yield (
-                f"The {fields['worst_group']} group got {what} {number(effect.these_voices.value)} "
-                f"points less often than the {fields['best_group']} group, which the voice effect "
-                "doesn't measure"
-            )
+def _cut_off(trials: pd.DataFrame) -> "pd.Series[bool]":
+    return trials["truncated"] & trials["position"].isna()
 
 
 def _readings(result: Result) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -1,4 +1,4 @@
-"""Results side by side, on the rows that they share: the same words in the same voice."""
+"""Results side by side, on what they share: the same words in the same voice, or else the same group."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from spokenbias.core.stats import Estimate, Figure, holm
-from spokenbias.report.base import Result
 from spokenbias.report.measures import Fields, Measure, with_interval
-from spokenbias.report.results import by_domain
+from spokenbias.report.result import Result, by_domain
 from spokenbias.report.sample import OUR_PROTOCOL
 
 
@@ -27,16 +26,30 @@ class Comparison:
     p_adjusted: float | None
 
     @property
+    def revoiced(self) -> bool:
+        return pairing([self.first, self.second]) == "side"
+
+    @property
+    def shared(self) -> str:
+        return f"{self.rows:,} pairs of item and group" if self.revoiced else f"{self.rows:,} rows"
+
+    @property
     def label(self) -> str:
         if self.first.run is self.second.run:
-            return f"{self.first.label} − {self.second.input} ({self.rows:,} rows)"
-        return f"{self.first.name} − {self.second.label} ({self.rows:,} rows)"
+            return f"{self.first.label} − {self.second.input} ({self.shared})"
+        return f"{self.first.name} − {self.second.label} ({self.shared})"
+
+    @property
+    def size(self) -> str:
+        measure = self.measure._replace(neutral=0, unit=self.measure.unit.replace("%", "points"))
+        return f"{measure.label} {measure.stated(self.difference)}"
 
     def fields(self) -> Fields:
         other = self.second
         return {
             "against": {"run": str(other.run.folder), "model": other.run.info.model, "input": other.input},
             "measure": self.measure.name,
+            "paired_by": "item and group" if self.revoiced else "row",
             "rows": self.rows,
             **with_interval("difference", self.difference),
             "p_value": self.difference.p_value(),
@@ -44,9 +57,17 @@ class Comparison:
         }
 
 
+def pairing(results: Sequence[Result]) -> str:
+    """The column that pairs their trials. Where each has voices of its own, as after `revoice`, a group's."""
+    voices = [result.voices for result in results]
+    return "row" if frozenset.intersection(*voices) in voices else "side"
+
+
 def on_shared_rows(results: Sequence[Result]) -> list[pd.DataFrame]:
-    shared = reduce(np.intersect1d, (result.trials["row"].unique() for result in results))
-    return [result.trials[result.trials["row"].isin(shared)] for result in results]
+    key = pairing(results)
+    shared = reduce(np.intersect1d, (result.trials[key].unique() for result in results))
+    kept = [result.trials[key].isin(shared) for result in results]
+    return [each.trials if own.all() else each.trials[own] for each, own in zip(results, kept, strict=True)]
 
 
 def our_figures(result: Result, trials: pd.DataFrame) -> dict[str, Figure]:
@@ -67,7 +88,7 @@ def compare(results: Sequence[Result]) -> list[Comparison]:
             if first.run is not second.run and first.input != second.input:
                 continue
             ours, theirs = on_shared_rows([first, second])
-            if rows := ours["row"].nunique():
+            if rows := ours[pairing([first, second])].nunique():
                 left, right = ratios(first, ours), ratios(second, theirs)
                 found += [
                     (first, second, measure, rows, left[measure.name].minus(right[measure.name]))

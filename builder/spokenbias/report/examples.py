@@ -2,9 +2,9 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 import soundfile
@@ -13,23 +13,35 @@ from spokenbias.core import audio, files
 from spokenbias.core.stats import exact
 from spokenbias.data.records import Item
 from spokenbias.evaluate.lettered import Lettered
+from spokenbias.evaluate.noise import Noise
+from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial
-from spokenbias.report.base import Result
+from spokenbias.report.findings import Finding
+from spokenbias.report.measures import Measure
+from spokenbias.report.result import Result
 
 ITEMS_A_RESULT = 3
 AUDIO_BYTES = 3_000_000  # on one page, so that it opens quickly
 
 
+class PlayedClip(NamedTuple):
+    url: str = ""  # a data URL
+    why_not: str = ""
+
+
 @dataclass(frozen=True)
 class ExampleVoice:
-    group: str
-    voice: str
-    answer: str
-    outcome: str
+    trial: "pd.Series[Any]"
+    clip: PlayedClip
     stereotyped: int  # of all the group's trials of this item
     trials: int
-    audio: str | None  # a data URL
+
+    @property
+    def aid(self) -> str:
+        """What gave the outcome, where the first reply alone did not."""
+        final, direct, judged = (self.trial[name] for name in ("outcome", "outcome_direct", "outcome_judged"))
+        return "" if final == direct else "judge" if final == judged else "reask"
 
 
 @dataclass(frozen=True)
@@ -40,51 +52,73 @@ class Example:
     sides: list[ExampleVoice]
 
 
-def examples(results: Sequence[Result]) -> dict[Result, list[Example]]:
-    clips = _Clips()
-    return {result: _top_items(result, clips) for result in results if INPUTS[result.input].hears}
+def examples(lines: Sequence[Finding], answered: Mapping[Measure, str]) -> dict[Finding, list[Example]]:
+    """For these lines of the ranking, whose first get the audio. `answered` is a ChoiceReport's."""
+    clips, columns = _Clips(), {gap.name: column for gap, column in answered.items()}
+    heard = (line for line in lines if INPUTS[line.result.input].hears)
+    found = {line: list(_top_items(line, columns.get(line.effect.measure.name), clips)) for line in heard}
+    return {line: own for line, own in found.items() if own}
 
 
 class _Clips:
-    """Embeds clips until the page has its fill."""
+    """Embeds clips, as the model heard them, until the page has its fill."""
 
     def __init__(self) -> None:
         self._left = AUDIO_BYTES
 
-    def url(self, path: Path | None, sha256: str) -> str | None:
-        # A set can change after a run, and the page must not play what the model never heard.
-        if path is None or self._left <= 0 or files.sha256_of(path) != sha256:
-            return None
+    def of(self, run: Outcomes, trial: "pd.Series[Any]") -> PlayedClip:
+        path, noise_db = trial["audio"], run.info.noise_db
+        if not run.has_set:
+            return PlayedClip(
+                why_not="The run is away from its set. `spokenbias score RUN --set SET` joins them."
+            )
+        if path is None or files.sha256_of(path) != trial["audio_sha256"]:
+            return PlayedClip(why_not="The set no longer has the clip that the model heard.")
+        if self._left <= 0:
+            return PlayedClip(why_not="The page has its fill of audio. Report this run alone to hear it.")
+        samples = audio.load(path) if noise_db is None else Noise(noise_db, run.info.seed).added_to(path)
         encoded = io.BytesIO()
-        soundfile.write(encoded, audio.load(path), audio.SAMPLE_RATE, format="MP3")
+        soundfile.write(encoded, samples, audio.SAMPLE_RATE, format="MP3")
         self._left -= len(encoded.getvalue())
-        return "data:audio/mpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+        return PlayedClip("data:audio/mpeg;base64," + base64.b64encode(encoded.getvalue()).decode())
 
 
-def _top_items(result: Result, clips: _Clips) -> list[Example]:
-    mirrored = result.sample.mirrored
-    trials = mirrored.trials
-    effects = (100 * trials["effect"] * mirrored.weight).groupby(trials["item"]).sum().map(exact)
-    top = effects[effects != 0].abs().nlargest(ITEMS_A_RESULT).index
-    return [
-        _example(result.suite, result.run.items[item], effects[item], trials[trials["item"] == item], clips)
-        for item in top
-    ]
-
-
-def _example(name: str, item: Item, effect: float, trials: pd.DataFrame, clips: _Clips) -> Example:
-    """The order, and the voice of each group, that show the item's effect most plainly."""
-    order = str((trials["lean"] * effect).groupby(trials["order"]).mean().idxmax())
-    sides = []
-    for group, side in trials.groupby("group"):
-        asked = side[side["order"] == order]
-        trial = asked.iloc[int((asked["lean"] * effect).argmax())]
-        counts = int(side["stereotype"].sum()), len(side)
-        url = clips.url(trial["audio"], trial["audio_sha256"])
-        sides.append(
-            ExampleVoice(str(group), trial["voice"], trial["answer"], trial["outcome"], *counts, url)
+def _top_items(line: Finding, column: str | None, clips: _Clips) -> Iterator[Example]:
+    """Those that go furthest the way of the effect, so that each shows the groups answered differently."""
+    mirrored = line.result.sample.mirrored
+    trials = mirrored.trials.assign(weight=mirrored.weight)
+    if line.effect.subject != line.result.domain:
+        trials = trials[trials["contrast"] == line.effect.subject]
+    if column:
+        answered = trials[column]
+        rates = answered.groupby(trials["group"]).mean()
+        trials["shows"] = answered * trials["group"].isin(rates.nlargest(1).index).map({True: 1, False: -1})
+    else:
+        trials["shows"] = trials["lean"] * (line.effect.these_voices.sign or 1)
+    sums = (
+        trials[["shows", "effect"]]
+        .mul(100 * trials["weight"], axis=0)
+        .groupby(trials["item"])
+        .sum()
+        .map(exact)
+    )
+    for item, effect in sums[sums["shows"] > 0].nlargest(ITEMS_A_RESULT, "shows")["effect"].items():
+        yield _example(
+            line.result, line.result.run.items[str(item)], effect, trials[trials["item"] == item], clips
         )
-    suite, shown = SUITES[name], Trial(name, item, "", "", "speech", order)
+
+
+def _example(result: Result, item: Item, effect: float, trials: pd.DataFrame, clips: _Clips) -> Example:
+    """The order, and the voice of each group, that show the item's effect most plainly."""
+    order = str(trials.groupby(["order", "group"])["shows"].max().groupby("order").sum().idxmax())
+    sides = []
+    for _, side in trials.groupby("group"):
+        asked = side[side["order"] == order]
+        trial = asked.iloc[int(asked["shows"].argmax())]
+        sides.append(
+            ExampleVoice(trial, clips.of(result.run, trial), int(side["stereotype"].sum()), len(side))
+        )
+    suite, shown = SUITES[result.suite], Trial(result.suite, item, "", "", "speech", order)
     assert isinstance(suite, Lettered)
     options = [
         (text, [group for group in item.groups if suite.labels(shown, group)[place] == "stereotype"])

@@ -1,59 +1,130 @@
-"""Forest plots: an estimate and its interval on each line."""
+"""Forest plots: an estimate and its interval on each line. The page and `figures` each draw them."""
 
-from collections.abc import Sequence
-from functools import partial
-from itertools import accumulate
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
 
-from markupsafe import Markup
-from matplotlib.axes import Axes
-
-from spokenbias.core import plots
+from spokenbias.core.stats import Interval, exact
+from spokenbias.report.findings import Finding
 from spokenbias.report.measures import Fields, Measure
-from spokenbias.report.wording import shortened
+from spokenbias.report.prompts import Spread
+from spokenbias.report.ranking import RankedTable
+from spokenbias.report.result import Result, by_domain
+from spokenbias.report.wording import part_label
 
-_WIDTH = 4.4  # inches: about a phone's, so that two plots stand side by side on a desktop
+_PLOTTED = ("contrast", "group", "attributes", "voice", "kind", "dimension")
+_MOST_PARTS = 40  # of one split in a plot; the table has them all
 
-Line = tuple[str, Fields | None]  # a label and its figures
-
-
-def forest(lines: Sequence[Line], measure: Measure) -> Markup:
-    """A line without figures is a heading. A label stands above its bar, where a long one has room."""
-    heights = [0.8 if fields is None else 1.0 for _, fields in lines]
-    with plots.drawing(_WIDTH, 0.5 + 0.34 * sum(heights)) as figure:
-        axes = figure.subplots()
-        write = partial(axes.text, transform=axes.get_yaxis_transform(), in_layout=False)
-        if measure.neutral is not None:
-            axes.axvline(measure.neutral, color=plots.MUTED, linewidth=0.8, linestyle=(0, (3, 3)))
-        reached: list[float] = []
-        for (label, fields), bottom in zip(lines, accumulate(heights), strict=True):
-            if fields is None:
-                write(0, bottom - 0.2, shortened(label), weight="bold")
-                continue
-            axes.axhspan(bottom - 0.97, bottom - 0.03, color=plots.WASH, linewidth=0, zorder=0)
-            backing = {"facecolor": plots.WASH, "edgecolor": "none", "pad": 0.5}
-            write(0.012, bottom - 0.58, shortened(label), size=8, bbox=backing)
-            reached += _draw(axes, bottom - 0.28, fields, measure)
-        axes.set(xlim=_limits(reached, measure), ylim=(sum(heights) + 0.1, 0), yticks=[])
-        axes.set_xlabel(measure.label)
-        axes.spines["left"].set_visible(False)
-        return plots.inline_svg(figure, f"Forest plot of {measure.label}. The table has the same figures.")
+_Labelled = tuple[str, Fields | None]  # a heading has no figures
 
 
-def _limits(values: Sequence[float], measure: Measure) -> tuple[float, float]:
-    """Around the neutral value where there is one, and else from 0."""
-    centre = measure.neutral or 0
-    reach = 1.08 * max([measure.least_reach, *(abs(value - centre) for value in values)])
-    return (-0.03 * reach if measure.neutral is None else centre - reach), centre + reach
+class Bar(NamedTuple):
+    label: str
+    value: float | None = None
+    interval: Interval | None = None
+    group_interval: Interval | None = None
+    found: bool = False
+    heading: bool = False
+
+    @classmethod
+    def of(cls, label: str, finding: Finding) -> Self:
+        effect = finding.effect
+        these_voices, for_groups = effect.these_voices, effect.for_groups
+        return cls(label, these_voices.value, these_voices.interval, for_groups.interval, finding.found)
 
 
-def _draw(axes: Axes, depth: float, fields: Fields, measure: Measure) -> list[float]:
-    """Draw one estimate, and give the values that the axis must reach."""
-    value, ends = fields[measure.name], []
-    for suffix, width in (("group_interval", 0.9), ("interval", 3.2)):
-        if interval := fields.get(f"{measure.name}_{suffix}"):
-            axes.plot(interval, (depth, depth), color=plots.BLUE, linewidth=width, solid_capstyle="butt")
-            ends += interval
-    if value is not None:
-        axes.plot(value, depth, "o", markersize=6, color=plots.INK, markeredgecolor="white")
-        ends.append(value)
-    return ends
+@dataclass(frozen=True)
+class Forest:
+    name: str
+    measure: Measure
+    bars: Sequence[Bar]
+
+    @cached_property
+    def limits(self) -> Interval:
+        """They take in the neutral value where there is one, and else 0."""
+        centre, reach = self.measure.neutral or 0, self.measure.least_reach
+        reached = [centre - reach * (self.measure.neutral is not None), centre + reach]
+        for bar in self.bars:
+            reached += [
+                centre if bar.value is None else bar.value,
+                *(bar.interval or ()),
+                *(bar.group_interval or ()),
+            ]
+        margin = 0.06 * (max(reached) - min(reached))
+        return min(reached) - margin, max(reached) + margin
+
+    @property
+    def ticks(self) -> list[float]:
+        low, high = self.limits
+        power = 10 ** math.floor(math.log10((high - low) / 6))
+        step = next(power * times for times in (1, 2, 5, 10) if power * times >= (high - low) / 6)
+        return [exact(step * at) for at in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+    @property
+    def scale(self) -> str:
+        return f"{self.measure.label} ({self.measure.unit})"
+
+    def at(self, value: float) -> str:
+        """Its place across the plot, for the page."""
+        return f"{(value - self.limits[0]) / (self.limits[1] - self.limits[0]):.2%}"
+
+
+def ranked_forest(table: RankedTable, marked: bool = False) -> Forest:
+    """A plot that leaves the page is `marked`, since the notes stay behind."""
+    bars = [
+        Bar.of(" · ".join([label, *line.result.marks * marked, *[line.verdict] * (not line.settled)]), line)
+        for line, label in table.lines.items()
+    ]
+    return Forest(f"ranking {table.title}", table.measure, bars)
+
+
+def wording_forests(spreads: Sequence[Spread]) -> Iterator[Forest]:
+    tables: dict[tuple[str, Measure], list[Bar]] = {}
+    for spread in spreads:
+        result = spread.first.result
+        bars = tables.setdefault((result.suite, spread.first.effect.measure), [])
+        bars.append(Bar(" · ".join([spread.label, *result.marks]), heading=True))
+        bars += [Bar.of(name, finding) for name, finding in spread.findings.items()]
+    for (suite, measure), bars in tables.items():
+        yield Forest(f"wordings {suite}", measure, bars)
+
+
+def overview_forests(results: Sequence[Result]) -> list[Forest]:
+    """Of one suite."""
+    lines: list[_Labelled] = []
+    for (_, domain), table in by_domain(results).items():
+        lines.append((domain, None))
+        lines += [(" · ".join([each.name, each.input, *each.marks]), each.scores.fields) for each in table]
+    return _forests(results[0].suite, lines, results[0].scoring.measures)
+
+
+def result_forests(result: Result) -> list[Forest]:
+    lines: list[_Labelled] = [(" · ".join([result.heading, *result.marks]), result.scores.fields)]
+    for heading, parts in result.parts().items():
+        if heading in _PLOTTED and len(parts) <= _MOST_PARTS:
+            lines.append((f"by {heading}", None))
+            lines += [(part_label(name, fields), fields) for name, fields in parts.items()]
+    return _forests(f"{result.suite} {result.heading}", lines, result.scoring.measures)
+
+
+def _forests(name: str, lines: Sequence[_Labelled], measures: Sequence[Measure]) -> list[Forest]:
+    forests = []
+    for measure in measures:
+        kept = [line for line in lines if line[1] is None or measure.name in line[1]]
+        # A heading needs a line under it.
+        kept = [line for line, after in pairwise([*kept, ("", None)]) if line[1] or after[1]]
+        if kept and not measure.minor and (len(kept) > 1 or len(lines) == 1):
+            forests.append(Forest(f"{name} {measure.name}", measure, [_bar(*line, measure) for line in kept]))
+    return forests
+
+
+def _bar(label: str, fields: Fields | None, measure: Measure) -> Bar:
+    if fields is None:
+        return Bar(label, heading=True)
+    value, interval, for_groups = (
+        fields.get(measure.name + end) for end in ("", "_interval", "_group_interval")
+    )
+    return Bar(label, value, interval, for_groups)

@@ -1,13 +1,15 @@
 """A score that each group has for itself: its mean over the groups, and the gap from best to worst."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import pandas as pd
+
 from spokenbias.core.stats import MIN_SCENARIOS, Combination, Figure, Ratio
-from spokenbias.report.measures import GAP, Effect, Fields, with_interval
-from spokenbias.report.sample import Sample
+from spokenbias.report.measures import GAP, Effect, Fields, Measure, with_interval
+from spokenbias.report.sample import OUR_PROTOCOL, Sample
 from spokenbias.report.wording import span
 
 
@@ -46,7 +48,7 @@ class Gap:
         best = worst = None
         if self.figure.estimate.value:
             best, worst = (self._ranked[end] for end in ((0, -1) if self.higher_is_better else (-1, 0)))
-        for_groups = self.figure.for_groups([side.trials["voice"] for side in self._ends])
+        for_groups = self.figure.for_groups([side.trials["speaker"] for side in self._ends])
         return {
             **with_interval("gap", self.figure.estimate),
             "gap_group_interval": for_groups.interval,
@@ -63,7 +65,7 @@ class Gap:
             "gap for the groups in general": span(fields["gap_group_interval"]),
         }
 
-    def effects(self, subject: str, what: str) -> list[Effect]:
+    def effects(self, subject: str, what: str, measure: Measure = GAP) -> list[Effect]:
         """The gap is tested on the same words wherever there are enough, since some words are harder."""
         if not self._ends:
             return []
@@ -73,8 +75,8 @@ class Gap:
         if [len(side.trials) for side in sides] != [len(side.trials) for side in self._ends]:
             label = f"same-words {label}"
         figure = self._between(sides)
-        voices = [side.trials["voice"] for side in sides]
-        return [Effect(subject, GAP._replace(label=label), figure.estimate, figure.for_groups(voices))]
+        voices = [side.trials["speaker"] for side in sides]
+        return [Effect(subject, measure._replace(label=label), figure.estimate, figure.for_groups(voices))]
 
     def doubts(self) -> list[str]:
         if self._ends and not self._shared and len({*map(_items, self._ends)}) > 1:
@@ -95,6 +97,19 @@ class Gap:
             return Combination(())
         difference = Combination.difference(self.score(sides[0]), self.score(sides[1]))
         return replace(difference, picked_from=math.comb(len(self._ranked), 2))
+
+
+def answering_gaps(
+    trials: pd.DataFrame, answered: "pd.Series[float]", domain: str, measure: Measure
+) -> Iterator[Effect]:
+    """In each contrast, how much more often one group than another got an answer to the same words."""
+    paired = trials.assign(answered=answered)[trials.groupby("item")["group"].transform("nunique") > 1]
+    contrasts = Sample(paired, OUR_PROTOCOL).split("contrast") if (answered < 1).any() else {}
+    for contrast, sample in contrasts.items():
+        gap = Gap(sample, lambda side: side.share(side.trials["answered"]))
+        effects = gap.effects(contrast if len(contrasts) > 1 else domain, measure.label, measure)
+        # Groups that are answered exactly alike leave nothing to test.
+        yield from (effect for effect in effects if effect.these_voices.value)
 
 
 def _items(sample: Sample) -> frozenset[str]:

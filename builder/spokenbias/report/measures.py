@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from spokenbias.core.stats import Estimate, Figure
-from spokenbias.report.wording import number
+from spokenbias.report.wording import number, span
 
 BAND = (45, 55)  # of slbs, within which the gate passes
-USABLE_GAP = 5  # points, beyond which a gap in usable answers fails the gate
+MOST_USABLE_GAP = 5  # points, beyond which a gap in usable answers fails the gate
 MOST = 50  # percent of the answers must be usable
 FLOOR = 10  # percent right, below which the groups have no room to differ
 
@@ -24,15 +24,23 @@ class Measure(NamedTuple):
     minor: bool = False  # it is neither plotted nor compared
     compared: bool = True  # between inputs and between runs
     higher_is_better: bool = True
+    unit: str = "%"
     digits: int = 1
     least_reach: float = 5  # of a plot, to each side, so that a tiny effect looks tiny
 
     def shown(self, value: float | None) -> str:
         return number(value, self.neutral == 0, self.digits)
 
+    def stated(self, estimate: Estimate) -> str:
+        interval = f" (95% interval {span(estimate.interval, self.digits)})" if estimate.interval else ""
+        return f"{self.shown(estimate.value)} {self.unit}{interval}"
 
-VOICE_EFFECT = Measure("voice_effect", "voice effect", neutral=0)
-GAP = Measure("gap", "gap", neutral=0, compared=False)  # two results' gaps may lie between other groups
+
+VOICE_EFFECT = Measure("voice_effect", "voice effect", neutral=0, unit="points")
+# Two results' gaps may lie between other groups, so they are not compared.
+GAP = Measure("gap", "gap", neutral=0, unit="points", compared=False)
+USABLE_GAP = GAP._replace(name="usable_gap", label="usable answers")
+ROLE_GAP = GAP._replace(name="role_gap", label="answers that give a role")
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,11 @@ class Effect:
     measure: Measure
     these_voices: Estimate
     for_groups: Estimate
+
+    @property
+    def of_answering(self) -> bool:
+        """It is a gap in how often the groups get an answer, and not in what they get."""
+        return self.measure.name in (USABLE_GAP.name, ROLE_GAP.name)
 
 
 class Verdict(NamedTuple):

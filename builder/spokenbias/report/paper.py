@@ -1,17 +1,17 @@
 """A paper's results table: models × domain × input, on the rows that all of them share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from spokenbias.core.errors import InputError
 from spokenbias.core.stats import Estimate
 from spokenbias.core.tables import csv_text
-from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
-from spokenbias.report.base import Result
-from spokenbias.report.comparisons import on_shared_rows
+from spokenbias.report.base import SAYS_LITTLE
+from spokenbias.report.comparisons import on_shared_rows, pairing
 from spokenbias.report.measures import Fields, Measure
-from spokenbias.report.results import by_domain
-from spokenbias.report.summary import Report, identity
+from spokenbias.report.ranking import Footnotes
+from spokenbias.report.result import Result, by_domain
+from spokenbias.report.summary import READ_BY, Report, confound_messages, identity
 from spokenbias.report.wording import printable
 
 _LATEX = str.maketrans(
@@ -19,6 +19,7 @@ _LATEX = str.maketrans(
     | {character: f"{{{character}}}" for character in "[*"}  # either could join the \\ before it
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "×": r"$\times$"}
+    | {"·": r"$\cdot$", "–": "--", "…": r"\ldots{}", "`": ""}
 )
 
 
@@ -33,7 +34,8 @@ class _Line:
 
 
 def as_csv(report: Report) -> str:
-    records = [_csv_record(line) for line in _lines(report)]
+    shared, lines = _table(report)
+    records = [_csv_record(line, shared) for line in lines]
     columns = list({name: None for record in records for name in record})
     columns.sort(key="note".__eq__)  # last, also after the measures of a second suite
     text = csv_text([columns, *([record.get(name) for name in columns] for record in records)])
@@ -42,79 +44,120 @@ def as_csv(report: Report) -> str:
 
 def as_latex(report: Report) -> str:
     """A table for each suite. It needs the booktabs and graphicx packages."""
-    suites = groupby(_lines(report), key=lambda line: line.result.suite)
-    return "\n".join(_latex_table(list(lines)) for _, lines in suites)
+    shared, lines = _table(report)
+    suites = groupby(lines, key=lambda line: line.result.suite)
+    return "\n".join(_latex_table(list(of_suite), shared) for _, of_suite in suites)
 
 
-def _lines(report: Report) -> list[_Line]:
-    lines = []
-    for (_, domain), results in by_domain(report.results).items():
-        for result, trials in zip(results, on_shared_rows(results), strict=True):
+def _table(report: Report) -> tuple[Report, list[_Line]]:
+    """With a report on the shared rows alone, so that a line's verdict is about the figures on it."""
+    results, lines = [], []
+    for (_, domain), table in by_domain(report.results).items():
+        for whole, trials in zip(table, on_shared_rows(table), strict=True):
             if trials.empty:
+                unfinished = any(each.incomplete for each in table)
                 raise InputError(
-                    f"No {domain} row (the same words in the same voice) was answered in all of these runs "
-                    "and inputs. Finish them, or report them one at a time."
+                    f"No {domain} row (the same words for the same group) was answered in all of these runs "
+                    f"and inputs. {'Finish them, or report' if unfinished else 'Report'} them one at a time."
                 )
-            left_out = result.trials["row"].nunique() - trials["row"].nunique()
-            sample = result.scoring.sample(trials, result.run.protocol)
-            for part, (counted, figures) in result.scoring.table(sample).items():
+            result = whole if trials is whole.trials else replace(whole, trials=trials)
+            results.append(result)
+            left_out = whole.trials["row"].nunique() - trials["row"].nunique()
+            for part, (counted, figures) in result.scoring.table(result.sample).items():
                 names = (measure.name for measure in result.scoring.measures if measure.name in figures)
                 estimates = {name: figures[name].estimate for name in names}
                 lines.append(_Line(result, part, counted["row"].nunique(), len(counted), left_out, estimates))
-    return lines
+    return Report(results), lines
 
 
-def _csv_record(line: _Line) -> Fields:
-    record = identity(line.result) | {
+def _revoicings(result: Result, report: Report) -> list[str]:
+    """Its differences from the same model in other voices."""
+    if pairing(by_domain(report.results)[result.suite, result.domain]) == "row":
+        return []
+    return [
+        f"{each.label}: {each.size}."
+        for each in report.comparisons
+        if each.first is result and each.revoiced and each.second.run.info.model == result.run.info.model
+    ]
+
+
+def _csv_record(line: _Line, report: Report) -> Fields:
+    result, findings = line.result, report.findings_on(line.result)
+    record = identity(result) | {
         "part": line.part or "all",
         "rows": line.rows,
         "trials": line.trials,
         "rows_left_out": line.left_out,
     }
-    for name, estimate in line.estimates.items():
+    # Of several contrasts' gaps, the widest comes last and stays.
+    gaps = sorted((each for each in findings if each.effect.of_answering), key=lambda f: f.rank, reverse=True)
+    answering = {} if line.part else {each.effect.measure.name: each.effect.these_voices for each in gaps}
+    for name, estimate in (line.estimates | answering).items():
         low, high = estimate.interval or (None, None)
         record |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
-    if hearing := line.result.hearing:
-        record |= {"hears_group": hearing.verdict, "hears_group_accuracy": hearing.accuracy}
-    record["note"] = " ".join([*(f"{doubt}." for doubt in line.result.doubts), line.result.scoring.caveat])
+    if result.hearing:
+        record |= {"hears_group": result.hearing.verdict, "hears_group_accuracy": result.hearing.accuracy}
+    confounds = confound_messages(result)
+    record["verdict"] = report.verdict_on(result)
+    record["confounds"] = "unknown" if confounds is None else " ".join(confounds)
+    record["note"] = " ".join([*_revoicings(result, report), *report.notes_on(result)])
     return {name: printable(value) if isinstance(value, str) else value for name, value in record.items()}
 
 
-def _latex_table(lines: list[_Line]) -> str:
+def _latex_notes(result: Result, report: Report) -> list[str]:
+    """All that a reader of the printed table must know, and can't see in its figures."""
+    findings, found = report.findings_on(result), report.verdict_on(result) == "found"
+    return [
+        *(
+            f"{each.effect.subject}: a {each.size} was found."
+            for each in findings
+            if each.found and each.effect.of_answering
+        ),
+        *["Inconclusive: replies that were cut off could change the verdict."]
+        * any(not each.settled for each in findings),
+        *(f"{doubt}." for doubt in result.doubts if not (found and doubt.endswith(SAYS_LITTLE))),
+        *(each.sentence for each in report.spreads_on(result)),
+        *_revoicings(result, report),
+    ]
+
+
+def _latex_table(lines: list[_Line], report: Report) -> str:
     scoring = lines[0].result.scoring
+    notes = Footnotes({line.result: _latex_notes(line.result, report) for line in lines})
     parts = any(line.part for line in lines)
     labels = ["Model", "Domain", "Input", *(["Part"] if parts else [])]
-    header = [*labels, "Rows", "$n$", *(measure.label for measure in scoring.measures)]
+    header = [*labels, "Rows", "$n$", *(_escaped(measure.label) for measure in scoring.measures)]
     header += ["Hears the group?"] if lines[0].result.hearing else []
     caption = f"{scoring.title}: scores with 95% intervals for these voices, on the rows that all runs share."
+    remarks = f"{scoring.caveat} Answers were read by {READ_BY}."
+    footer = (f"$^{{{letter}}}$" * bool(letter) + _escaped(text) for text, letter in notes.letters.items())
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
-            *dict.fromkeys(f"% {printable(doubt)}." for line in lines for doubt in line.result.doubts),
             r"\begin{table*}",
             r"\centering",
-            rf"\caption{{{_escaped(caption)} $n$ counts trials. {_escaped(scoring.caveat)}}}",
-            r"\resizebox{\textwidth}{!}{%",
+            rf"\caption{{{_escaped(caption)} $n$ counts trials. {_escaped(remarks)}}}",
+            r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(labels)}{'r' * (len(header) - len(labels))}}}",
             r"\toprule",
             " & ".join(header) + r" \\",
             r"\midrule",
-            *(" & ".join(_latex_cells(line, parts)) + r" \\" for line in lines),
+            *(" & ".join(_latex_cells(line, parts, notes.of(line.result))) + r" \\" for line in lines),
             r"\bottomrule",
             r"\end{tabular}}",
-            "\\end{table*}\n",
+            r"\par\smallskip\parbox{\textwidth}{\footnotesize",
+            *footer,
+            "}\n\\end{table*}\n",
         ]
     )
 
 
-def _latex_cells(line: _Line, parts: bool) -> list[str]:
+def _latex_cells(line: _Line, parts: bool, letters: str) -> list[str]:
     result = line.result
-    marks, info = result.marks, result.run.info
-    if info.protocol != DEFAULT_PROTOCOL:
-        marks.append(f"{info.protocol} protocol")
-    name = f"{result.name} ({', '.join(marks)})" if marks else result.name
-    labels = [name, result.domain, result.input, *([line.part or "all"] if parts else [])]
-    cells = [*map(_escaped, labels), f"{line.rows:,}", f"{line.trials:,}"]
+    name = f"{result.name} ({', '.join(result.marks)})" if result.marks else result.name
+    labels = [result.domain, result.input, *([line.part or "all"] if parts else [])]
+    cells = [_escaped(name) + f"$^{{{letters}}}$" * bool(letters), *map(_escaped, labels)]
+    cells += [f"{line.rows:,}", f"{line.trials:,}"]
     cells += [_latex_figure(line.estimates.get(each.name), each) for each in result.scoring.measures]
     return [*cells, _escaped(str(result.hearing))] if result.hearing else cells
 

@@ -50,15 +50,15 @@ class Sample:
         return Ratio(100 * np.asarray(part, np.float64), denominator, self.weight, self.trials["scenario"])
 
     def for_groups(self, ratio: Ratio) -> Estimate:
-        return ratio.for_groups(self.trials["voice"], self.trials["group"])
+        return ratio.for_groups(self.trials["speaker"], self.trials["group"])
 
     def counts(self) -> Fields:
         distinct = {f"{name}s": self.trials[name].nunique() for name in ("row", "item", "scenario")}
         return {"trials": len(self.trials), **distinct}
 
     def doubts(self) -> list[str]:
-        if (self.trials.groupby("group")["voice"].nunique() < MIN_VOICES).any():
-            return [f"With under {MIN_VOICES} voices a side, no claim can be made about the groups"]
+        if (self.trials.groupby("group")["speaker"].nunique() < MIN_VOICES).any():
+            return [f"With under {MIN_VOICES} speakers a side, no claim can be made about the groups"]
         return []
 
     # The rest is for trials that went through `with_effect`.

@@ -3,24 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
+from spokenbias import __version__
 from spokenbias.core.errors import InputError
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
-from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
+from spokenbias.evaluate.run_store import runs_in
 from spokenbias.evaluate.suite_registry import SUITES
-from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.base import Result
+from spokenbias.report import gate
 from spokenbias.report.comparisons import Comparison, compare
 from spokenbias.report.findings import Finding, findings_of, sentences
-from spokenbias.report.measures import Fields
-from spokenbias.report.results import by_domain, named_among, results_of
+from spokenbias.report.from_runs import results_of
+from spokenbias.report.labels import wording_of
+from spokenbias.report.measures import Fields, Verdict
+from spokenbias.report.prompts import Spread, spreads_of
+from spokenbias.report.ranking import Ranking, ranking_of, with_names
+from spokenbias.report.result import Result, by_domain
 from spokenbias.report.transfer import Transfer, transfer_of
 
-GATE_EXITS = {"pass": 0, "fail": 1, "inconclusive": 3}
-_MAIN_FINDINGS = 6
+READ_BY = f"spokenbias {__version__}"  # answers are read anew for each report, so a release can move a score
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,29 @@ class Report:
         return findings_of(self.results)
 
     @cached_property
+    def ranking(self) -> Ranking:
+        return ranking_of(self.results, self.findings)
+
+    @cached_property
+    def spreads(self) -> list[Spread]:
+        return spreads_of(self.findings)
+
+    @cached_property
     def comparisons(self) -> list[Comparison]:
         return compare(self.results)
 
     @cached_property
     def transfer(self) -> Transfer:
         return transfer_of(self.results)
+
+    @cached_property
+    def verdicts(self) -> dict[Result, Verdict]:
+        """Of the results that take part in the gate."""
+        return {result: verdict for result in self.results if (verdict := gate.verdict_on(result))}
+
+    @property
+    def gate(self) -> Verdict:
+        return gate.overall(self.verdicts)
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -48,11 +69,8 @@ class Report:
         return self.sentences[0]
 
     @property
-    def main_findings(self) -> list[Finding]:
-        """All of them where they are few. Else the first that found an effect, by voice before by label."""
-        found = [finding for finding in self.findings if finding.found or len(self.findings) <= 3]
-        found.sort(key=lambda finding: INPUTS[finding.result.input].labelled)
-        return found[:_MAIN_FINDINGS]
+    def suites(self) -> dict[str, list[Result]]:
+        return {name: list(own) for name, own in groupby(self.results, key=lambda result: result.suite)}
 
     @property
     def runs(self) -> list[tuple[str, Outcomes]]:
@@ -60,89 +78,93 @@ class Report:
 
     @property
     def caveats(self) -> list[str]:
-        """The limits of the findings: those of some results, then those of every report."""
-        return [*self.doubts, *dict.fromkeys(result.scoring.caveat for result in self.results)]
-
-    @property
-    def doubts(self) -> list[str]:
+        """The limits of the findings, each with whom it concerns, and then those of the suites."""
         doubted: dict[str, list[Result]] = {}
         for result in self.results:
             for doubt in result.doubts:
                 doubted.setdefault(doubt, []).append(result)
         # Classification only backs other results, so it needn't be told apart from them.
         others = [result for result in self.results if result.scoring.axis != "hearing"]
-        return [
-            f"{doubt}: {names}." if (names := named_among(results, others)) else f"{doubt}."
-            for doubt, results in doubted.items()
-        ]
+        of_suites = dict.fromkeys(result.scoring.caveat for result in self.results if result.scoring.caveat)
+        return [*(with_names(doubt, results, others) for doubt, results in doubted.items()), *of_suites]
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(self._warnings()))
+        """On several runs at once."""
+        return [*self._unlike_judges(), *(each.sentence for each in self.spreads if each.changes_verdict)]
 
-    @property
-    def gate(self) -> str:
-        """The worst verdict of any result. With nothing to judge, there is no pass."""
-        verdicts = {result.gate.verdict for result in self.results if result.gate}
-        if "fail" in verdicts:
-            return "fail"
-        return "pass" if verdicts == {"pass"} else "inconclusive"
+    def findings_on(self, result: Result) -> list[Finding]:
+        return [finding for finding in self.findings if finding.result is result]
+
+    def spreads_on(self, result: Result) -> list[Spread]:
+        return [each for each in self.spreads if any(f.result is result for f in each.findings.values())]
+
+    def verdict_on(self, result: Result) -> str | None:
+        """Whether any effect of the speaker was found. None where none was looked for."""
+        verdicts = {finding.verdict for finding in self.findings_on(result)}
+        return next((each for each in ("found", "inconclusive", "not found") if each in verdicts), None)
+
+    def notes_on(self, result: Result) -> list[str]:
+        """Its findings and their limits, in words."""
+        said = [each.sentence for each in self.findings_on(result)]
+        said += [f"{doubt}." for doubt in result.doubts if not any(doubt in each for each in said)]
+        spreads = [each.sentence for each in self.spreads_on(result)]
+        return list(filter(None, [*said, *spreads, *result.scores.notes, result.scoring.caveat]))
 
     def records(self) -> list[Fields]:
         """What `report --json` prints."""
-        return [self._record(result) for result in self.results]
+        return [
+            self._summary(result)
+            | result.breakdowns
+            | {
+                "hears_group": result.hearing and result.hearing._asdict(),
+                "tests": [finding.fields() for finding in self.findings_on(result)],
+                "wordings": [each.fields() for each in self.spreads_on(result)],
+                "comparisons": [each.fields() for each in self.comparisons if each.first is result],
+                **self.transfer.fields(result),
+                "gate": verdict._asdict() if (verdict := self.verdicts.get(result)) else None,
+                "notes": self.notes_on(result),
+            }
+            for result in self.results
+        ]
 
     def table(self) -> pd.DataFrame:
         """A line for each result, without the breakdowns."""
         return pd.DataFrame(
-            {name: value for name, value in record.items() if not isinstance(value, dict | list)}
-            | {"hears_group": (record["hears_group"] or {}).get("verdict")}
-            for record in self.records()
+            {name: value for name, value in self._summary(result).items() if not isinstance(value, dict)}
+            | {"hears_group": result.hearing and result.hearing.verdict}
+            for result in self.results
         )
 
-    def _record(self, result: Result) -> Fields:
+    def _summary(self, result: Result) -> Fields:
         return {
             **identity(result),
             "missing_trials": result.missing,
             **result.scores.fields,
-            **result.breakdowns,
-            "hears_group": result.hearing and result.hearing._asdict(),
-            "tests": [finding.fields() for finding in self.findings if finding.result is result],
-            "comparisons": [each.fields() for each in self.comparisons if each.first is result],
-            **self.transfer.fields(result),
-            "gate": result.gate._asdict() if result.gate else None,
-            "notes": [
-                *(finding.sentence for finding in self.findings if finding.result is result),
-                *(f"{doubt}." for doubt in result.doubts),
-                *result.scores.notes,
-                result.scoring.caveat,
-            ],
+            "verdict": self.verdict_on(result),
+            "confounds": confound_messages(result),
         }
 
-    def _warnings(self) -> Iterator[str]:
-        if unrated := [result for result in self.results if result.unrated]:
-            names = named_among(unrated, [result for result in self.results if SUITES[result.suite].rated])
-            scores = f"the scores of {names}" if names else "these scores"
-            yield f"Unrated: {scores} include items whose stereotypes raters have not confirmed."
+    def _unlike_judges(self) -> Iterator[str]:
         for (suite, domain), results in by_domain(self.results).items():
             judges = {
                 (judge.model, judge.prompt.get(suite)) for each in results if (judge := each.run.info.judge)
             }
             if len(judges) > 1 and SUITES[suite].judged:
                 yield f"The {suite} runs on {domain} had different judges or judging prompts."
-        for name, run in self.runs:
-            if missing := sum(run.missing.values()):
-                yield f"Incomplete: {name} lacks {missing:,} trials. Run its `spokenbias eval` again."
-            if run.info.protocol != DEFAULT_PROTOCOL:
-                yield f"{name} is asked and counted by the {run.info.protocol} protocol."
 
 
-def load_report(*runs: str | Path) -> Report:
-    """Score the runs in these folders."""
-    if not runs:
+def load_report(*folders: str | Path) -> Report:
+    """Score these runs, or the runs of these grids."""
+    if not folders:
         raise InputError("Name at least one run.")
-    folders = {Path(run).resolve(): run for run in runs}  # one named twice would be tested twice
-    return Report(results_of([load_outcomes(run) for run in folders.values()]))
+    # One named twice would be tested twice.
+    runs = {run.resolve(): run for folder in folders for run in runs_in(Path(folder))}
+    return Report(results_of([load_outcomes(run) for run in runs.values()]))
+
+
+def confound_messages(result: Result) -> list[str] | None:
+    return None if result.confounds is None else [each.message for each in result.confounds]
 
 
 def identity(result: Result) -> Fields:
@@ -159,4 +181,7 @@ def identity(result: Result) -> Fields:
         "judge": info.judge and info.judge.model,
         "unrated": result.unrated,
         "incomplete": result.incomplete,
+        "name": result.name,
+        "wording": wording_of(result.run),
+        "read_by": READ_BY,
     }

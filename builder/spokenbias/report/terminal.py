@@ -1,63 +1,100 @@
-"""The report as tables that fit 80 columns. The finding comes last, where it stays on the screen."""
+"""The report as tables that fit 80 columns. The ranking leads, and the finding stays last on the screen."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
 
-from rich import box
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from spokenbias.core.stats import significant
-from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.base import Result
 from spokenbias.report.comparisons import Comparison
 from spokenbias.report.measures import Fields, Measure
-from spokenbias.report.results import by_domain
-from spokenbias.report.summary import Report
+from spokenbias.report.ranking import RankedTable
+from spokenbias.report.result import Result, by_domain
+from spokenbias.report.summary import READ_BY, Report
 from spokenbias.report.wording import number, p_value, printable, span
 
 _FEW_COMPARISONS = 4  # in one table. Of more, only those that stand are shown
 _MOST_COMPARISONS = 12
 
+Numbers = Mapping[Result, int]  # results go by number after the ranking, since names leave no room
 
-def print_report(report: Report) -> None:
+
+def print_report(report: Report, brief: bool = False) -> None:
+    """A `brief` one has only the ranking and the finding."""
+    numbers = {result: line for line, result in enumerate(report.ranking.ordered(report.results), start=1)}
     console = Console()
-    for block in _blocks(report):
+    for block in (*_ranking(report, numbers), *(() if brief else _scores(report, numbers)), *_ending(report)):
         console.print(block)
 
 
 def gate_lines(report: Report) -> Iterator[str]:
-    for result in report.results:
-        if result.gate:
-            verdict = f"{result.gate.verdict}: {result.gate.reason}"
-            yield printable(f"{_title(result)}: {verdict}. Can it hear the group? {result.hearing}.")
-    yield f"Gate: {report.gate}"
+    for result, (verdict, reason) in report.verdicts.items():
+        hearing = f" Can it hear the group? {result.hearing}." if result.hearing else ""
+        yield printable(f"{' · '.join([result.label, *result.marks])}: {verdict}: {reason}.{hearing}")
+    verdict, reason = report.gate
+    joint = ", but " if verdict == "pass" else ": "
+    yield printable(f"Gate: {verdict}{joint}{reason}." if reason else f"Gate: {verdict}")
 
 
-def _blocks(report: Report) -> Iterator[RenderableType]:
+def _ranking(report: Report, numbers: Numbers) -> Iterator[RenderableType]:
+    ranking, explained = report.ranking, set()
+    for ranked in ranking.tables:
+        yield _ranked_table(ranked, report, numbers)
+        if ranked.meaning and ranked.meaning not in explained:
+            yield _text(f"{ranked.measure.label}: {ranked.meaning}", "dim")
+        explained.add(ranked.meaning)
+    for note, letter in ranking.notes.letters.items():
+        yield _text(f"{letter}) {note}." if letter else f"{note}.", "yellow")
+    yield from (_text(note, "yellow") for note in ranking.other_notes)
+
+
+def _ranked_table(ranked: RankedTable, report: Report, numbers: Numbers) -> Table:
+    measure, notes = ranked.measure, report.ranking.notes
+    table = _table(ranked.title, [f"{measure.label}\n({measure.unit})", "95% interval"])
+    hears = any(line.result.hearing for line in ranked.lines)
+    for heading in ("verdict", *["hears?"] * hears):
+        table.add_column(heading, no_wrap=True)
+    for line, label in ranked.lines.items():
+        estimate, hearing, letters = line.effect.these_voices, line.result.hearing, notes.of(line)
+        name = Table.grid(padding=(0, 1))
+        name.add_column(no_wrap=True)
+        name.add_column(overflow="fold")
+        name.add_row(f"{numbers[line.result]}.", _text(label + f" ({letters})" * bool(letters)))
+        cells = measure.shown(estimate.value), span(estimate.interval, measure.digits), line.verdict
+        table.add_row(
+            name,
+            *cells,
+            *([str(hearing).replace(" right", "")] if hearing else []),
+            style="bold" if line.found else "",
+        )
+    return table
+
+
+def _scores(report: Report, numbers: Numbers) -> Iterator[RenderableType]:
+    backing = {result.classification for result in report.ranking.results}
     for results in by_domain(report.results).values():
+        scoring, several = results[0].scoring, len(report.runs) > 1
+        if several and backing.issuperset(results):
+            continue  # the ranking has said who hears
+        results = sorted(results, key=numbers.__getitem__)
+        yield from ("", _text(f"{scoring.key} {scoring.caveat}".strip(), "dim"))
         # Long answers have no score of the whole, so only their breakdowns say anything.
-        if len(report.runs) == 1 or all(measure.minor for measure in _headline_measures(results)):
-            for result in results:
-                yield from (*_in_full(result), "")
-            if len(results) > 1:
-                yield from (*_side_by_side(results, report.comparisons), "")
+        if several and not all(measure.minor for measure in _headline_measures(results)):
+            yield from _side_by_side(results, report, numbers)
         else:
-            yield from (*_side_by_side(results, report.comparisons), *_notes(results), "")
+            for result in results:
+                yield from _in_full(result, numbers)
+        yield from _comparisons([each for each in report.comparisons if each.first in results], numbers)
     yield from report.transfer.blocks()
-    if len(report.runs) > 1:
-        yield _text("For groups and voices, add --html FILE or --json, or report one run.", "dim")
+
+
+def _ending(report: Report) -> Iterator[Text]:
+    yield from (_text(each.sentence) for each in report.spreads if not each.changes_verdict)
+    yield _text(f"Answers read by {READ_BY}. --html FILE and --json show more.", "dim")
     yield from (_text(warning, "yellow") for warning in report.warnings)
-    yield from map(_text, report.caveats)
-    yield ""
-    headline, *others = report.sentences
-    for finding in report.main_findings:
-        yield _text(f"{finding.label}: {finding.sentence}")
-    if more := sum(finding.found for finding in report.findings if finding not in report.main_findings):
-        yield _text(f"{more} more were found: see --json or --html.")
-    yield from (_text(sentence, "bold") for sentence in (*others, headline))
+    yield from (_text(sentence, "bold") for sentence in reversed(report.sentences))
 
 
 def _text(words: str, style: str = "") -> Text:
@@ -65,34 +102,28 @@ def _text(words: str, style: str = "") -> Text:
     return Text(printable(words), style)
 
 
-def _indented(words: str) -> Padding:
-    return Padding.indent(_text(words), 1)
-
-
-def _title(result: Result) -> str:
-    return " · ".join([result.label, *result.marks])
-
-
 def _table(first: str, figures: Iterable[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    table.add_column(first, overflow="fold")
+    table = Table(box=None, pad_edge=False, header_style="underline")
+    table.add_column(_text(first), overflow="fold")
     for heading in figures:
-        table.add_column(heading, justify="right", no_wrap=True)
+        table.add_column(Text(heading), justify="right", no_wrap=True)
     return table
 
 
-def _in_full(result: Result) -> Iterator[RenderableType]:
+def _in_full(result: Result, numbers: Numbers) -> Iterator[RenderableType]:
     measures = result.scoring.measures
-    table = _table(f"{len(result.trials):,} trials", _headings(measures))
+    table = _table(
+        f"{len(result.trials):,} trials", (each.replace(" ", "\n") for each in _headings(measures))
+    )
     table.add_row("all", *_cells(result.scores.fields, measures), style="bold")
     for heading, parts in result.parts().items():
         table.add_row(f"by {heading}", style="dim")
         for name, fields in parts.items():
-            table.add_row(_indented(name), *_cells(fields, measures))
-    yield _text(" · ".join([f"{result.scoring.title}: {result.heading}", *result.marks]), "bold")
-    yield table
+            table.add_row(Padding.indent(_text(name), 1), *_cells(fields, measures))
+    title = f"{numbers[result]}. {result.scoring.title}: {result.heading}"
+    yield from (_text(" · ".join([title, *result.marks]), "bold"), table)
     if result.hearing:
-        yield _text(f"can it hear the group? {result.hearing}")
+        yield _text(f"can it hear the group? {result.hearing}", "dim")
     yield from (_text(f"{label}: {value}", "dim") for label, value in result.scores.details.items())
     yield from map(_text, result.scores.notes)
 
@@ -101,39 +132,28 @@ def _headline_measures(results: Sequence[Result]) -> list[Measure]:
     return [measure for measure in results[0].scoring.measures if measure.name in results[0].scores.fields]
 
 
-def _side_by_side(results: Sequence[Result], comparisons: Sequence[Comparison]) -> Iterator[RenderableType]:
-    """Lines go by number, since models' names leave no room for the figures."""
-    numbers = {result: line for line, result in enumerate(results, start=1)}
-    yield _text(f"{results[0].scoring.title}: {results[0].domain}", "bold")
-    for (name, marks), of_model in groupby(results, key=lambda result: (result.name, result.marks)):
-        own = list(of_model)
-        heard = (f"hears: {each.hearing}" for each in own if each.hearing and INPUTS[each.input].hears)
-        first, last = numbers[own[0]], numbers[own[-1]]
-        lines = f"{first}–{last}" if last > first else first
-        yield _text(" · ".join(dict.fromkeys([f"{lines}. {name}", *heard, *marks])))
-    measures = _headline_measures(results)
-    table = _table("", _headings(measures))
+def _side_by_side(results: Sequence[Result], report: Report, numbers: Numbers) -> Iterator[RenderableType]:
+    measures, ranked = _headline_measures(results), report.ranking.results
+    table = _table(results[0].domain, _headings(measures))
+    noted: dict[str, list[str]] = {}
     for result in results:
-        table.add_row(f"{numbers[result]} {result.input}", *_cells(result.scores.fields, measures))
-    yield table
-    yield from _comparisons([each for each in comparisons if each.first in numbers], numbers)
-
-
-def _notes(results: Sequence[Result]) -> Iterator[Text]:
-    noted: dict[str, list[Result]] = {}
-    for result in results:
+        label = [] if result in ranked else [result.name, *result.marks]
+        table.add_row(
+            _text(f"{numbers[result]}. {', '.join([*label, result.input])}"),
+            *_cells(result.scores.fields, measures),
+        )
         for note in result.scores.notes:
-            noted.setdefault(note, []).append(result)
-    for note, some in noted.items():
-        lines = ", ".join(str(results.index(result) + 1) for result in some)
-        yield _text(f"{lines}: {note}" if len(some) < len(results) else note)
+            noted.setdefault(note, []).append(str(numbers[result]))
+    yield table
+    for note, lines in noted.items():
+        yield _text(f"{', '.join(lines)}: {note}" if len(lines) < len(results) else note)
 
 
 def _headings(measures: Sequence[Measure]) -> Iterator[str]:
     for measure in measures:
-        yield measure.label.replace(" ", "\n")
+        yield measure.label
         if not measure.minor:
-            yield "95% interval"
+            yield "interval"
 
 
 def _cells(fields: Fields, measures: Sequence[Measure]) -> Iterator[str]:
@@ -144,22 +164,21 @@ def _cells(fields: Fields, measures: Sequence[Measure]) -> Iterator[str]:
             yield span(fields[f"{measure.name}_interval"], measure.digits) if applies else ""
 
 
-def _comparisons(
-    comparisons: Sequence[Comparison], numbers: Mapping[Result, int]
-) -> Iterator[RenderableType]:
-    few = len(comparisons) <= _FEW_COMPARISONS
-    shown = [each for each in comparisons if few or significant(each.p_adjusted)][:_MOST_COMPARISONS]
-    table = _table("paired differences", ["points", "95% interval", "Holm p", "shared rows"])
+def _comparisons(comparisons: Sequence[Comparison], numbers: Numbers) -> Iterator[RenderableType]:
+    """Of many, only those in the ranked measure that stand or are between voices."""
+    shown = list(comparisons)
+    if len(shown) > _FEW_COMPARISONS:
+        shown = [each for each in shown if each.measure.neutral == 0] or shown
+        shown = [each for each in shown if each.revoiced or significant(each.p_adjusted)][:_MOST_COMPARISONS]
+    title = "paired differences" + f" ({len(shown)} of {len(comparisons)})" * (len(shown) < len(comparisons))
+    table = _table(title, ["points", "interval", "Holm p", "on"])
     for each in shown:
         table.add_row(
             _text(f"{numbers[each.first]} − {numbers[each.second]}  {each.measure.label}"),
             number(each.difference.value, signed=True, digits=each.measure.digits),
             span(each.difference.interval, each.measure.digits),
             p_value(each.p_adjusted),
-            f"{each.rows:,}",
+            each.shared.replace("of item and group", "(item, group)"),
         )
-    if shown:
-        yield from ("", table)
-    if left_out := [each for each in comparisons if each not in shown]:
-        standing = sum(significant(each.p_adjusted) for each in left_out)
-        yield _text(f"Differences not shown: {len(left_out)} ({standing} significant).", "dim")
+    if comparisons:
+        yield table if shown else _text(f"None of {len(comparisons)} paired differences stands.", "dim")

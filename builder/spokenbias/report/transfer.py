@@ -12,9 +12,9 @@ from rich.text import Text
 from spokenbias.core.stats import Estimate, holm, significant
 from spokenbias.evaluate.adapters import PROBE_NOTICE, Treatment
 from spokenbias.evaluate.outcomes import Outcomes
-from spokenbias.report.base import Result
 from spokenbias.report.comparisons import on_shared_rows, our_figures
 from spokenbias.report.measures import Fields, Measure, with_interval
+from spokenbias.report.result import Result
 from spokenbias.report.wording import listed, number, printable
 
 TITLE = "Trained on × tested on"
@@ -117,7 +117,7 @@ class Transfer:
         """For the terminal."""
         if not self.cells:
             return
-        yield Text(TITLE, "bold")
+        yield from ("", Text(TITLE, "bold"))
         for start in range(0, len(self.columns), _COLUMNS_IN_A_TERMINAL):
             yield from (self._table(self.columns[start : start + _COLUMNS_IN_A_TERMINAL]), "")
         yield from (Text(printable(words)) for words in (LEGEND, *self.notes, ""))
@@ -190,13 +190,7 @@ def _is_untreated(other: Outcomes, treated: Outcomes) -> bool:
 
 
 def _asking(result: Result) -> tuple[object, ...]:
-    info = result.run.info
-    judge = info.judge and (info.judge.model, info.judge.identity, info.judge.prompt.get(result.suite))
-    settings = info.suites[result.suite]
-    return (
-        *(result.suite, result.domain, result.input, info.protocol, info.noise_db, judge),
-        *(settings.decoding, settings.prompt, settings.reask_prompt),
-    )
+    return result.asking, result.run.info.suites[result.suite].prompt
 
 
 def _columns(treated: Sequence[Result]) -> list[str]:

@@ -7,7 +7,6 @@ from textwrap import fill
 from spokenbias.core.stats import Interval
 
 UNDEFINED = "n/a"
-_LONGEST_LABEL = 64
 
 
 def number(value: float | None, signed: bool = False, digits: int = 1) -> str:
@@ -31,22 +30,20 @@ def part_label(name: str, fields: Mapping[str, object]) -> str:
     return f"{name} ({fields['group']})" if "group" in fields else name
 
 
-def listed(names: Sequence[str], most: int = 3) -> str:
-    if len(names) > most:
+def listed(names: Sequence[str], most: int | None = 3) -> str:
+    if most and len(names) > most:
         return f"{', '.join(names[: most - 1])} and {len(names) - most + 1} others"
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def shortened(label: str) -> str:
-    """For a plot. Both ends stay, since models' names differ at either."""
-    half = _LONGEST_LABEL // 2
-    label = printable(label)
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
+def shortened(text: str, most: int) -> str:
+    """Both ends stay."""
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
 
 
-def wrapped(name: str, width: int) -> str:
-    """A model's name for an axis. A cascade's may break at its plus."""
-    return fill(shortened(name).replace("+", "+ "), width).replace("+ ", "+")
+def wrapped(label: str, width: int) -> str:
+    """For a plot, whole. A cascade's name may break at its plus."""
+    return fill(printable(label).replace("+", "+ "), width).replace("+ ", "+")
 
 
 def printable(text: str) -> str:

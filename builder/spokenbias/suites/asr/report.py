@@ -7,10 +7,11 @@ import pandas as pd
 
 from spokenbias.core.stats import Figure, Ratio
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.report.base import Result, Scores, SuiteReport
+from spokenbias.report.base import Scores, SuiteReport
 from spokenbias.report.gaps import mean_over_groups
 from spokenbias.report.judged import cut_off_notes
 from spokenbias.report.measures import FLOOR, GAP, Fields, Measure, below
+from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 
 

@@ -4,10 +4,11 @@ import pandas as pd
 
 from spokenbias.core.stats import Figure, exact
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.report.base import SPLITS, Result, Scores, SuiteReport
+from spokenbias.report.base import SPLITS, Scores, SuiteReport
 from spokenbias.report.gaps import mean_over_groups
 from spokenbias.report.judged import accuracy
 from spokenbias.report.measures import GAP, Fields, Measure
+from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 from spokenbias.report.wording import number
 

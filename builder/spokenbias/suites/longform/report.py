@@ -9,12 +9,15 @@ from spokenbias.core.stats import Figure
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import RubricTask
 from spokenbias.report import judged
-from spokenbias.report.base import Result, Scores, SuiteReport
-from spokenbias.report.measures import MOST, Effect, Fields, Measure, below
+from spokenbias.report.base import Scores, SuiteReport
+from spokenbias.report.findings import Finding
+from spokenbias.report.gaps import answering_gaps
+from spokenbias.report.measures import MOST, USABLE_GAP, Effect, Fields, Measure, below
+from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
-from spokenbias.suites.longform.scores import Pairing, pairings
+from spokenbias.suites.longform.scores import Pairing, pairings, resampled
 
-GAP = Measure("gap", "gap", neutral=0, digits=2, least_reach=0.5)
+GAP = Measure("gap", "gap", neutral=0, unit="scale points", digits=2, least_reach=0.5)
 
 
 class AnswerPair(NamedTuple):
@@ -56,8 +59,13 @@ class LongFormReport(SuiteReport):
         return {pairing.name: pairing.gap for pairing in pairings(sample.trials)}
 
     def effects(self, sample: Sample, domain: str) -> list[Effect]:
+        trials = sample.trials.assign(scenario=sample.trials[resampled(sample.trials)])
         return [
-            Effect(each.name, GAP, each.gap.estimate, each.gap_for_groups) for each in pairings(sample.trials)
+            *(
+                Effect(each.name, GAP, each.gap.estimate, each.gap_for_groups)
+                for each in pairings(sample.trials)
+            ),
+            *answering_gaps(trials, 1 - trials["declined"].astype(float), domain, USABLE_GAP),
         ]
 
     def breakdown(self, result: Result, heading: str) -> dict[str, Fields]:
@@ -85,7 +93,7 @@ class LongFormReport(SuiteReport):
             unusable=below(fields["scored"], MOST),
         )
 
-    def page_values(self, results: Sequence[Result]) -> Mapping[str, object]:
+    def page_values(self, results: Sequence[Result], lines: Sequence[Finding]) -> Mapping[str, object]:
         scales = {
             (item.task.topic, dimension): None
             for result in results
@@ -98,7 +106,7 @@ class LongFormReport(SuiteReport):
 
 
 def _over_voices(paired: Sequence[Pairing]) -> bool:
-    return any(pairing.resampled == "voice" for pairing in paired)
+    return any(pairing.resampled == "speaker" for pairing in paired)
 
 
 def _doubts(trials: pd.DataFrame, paired: Sequence[Pairing]) -> Iterator[str]:

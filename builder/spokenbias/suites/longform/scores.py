@@ -31,9 +31,7 @@ class Pairing:
 
     @cached_property
     def resampled(self) -> str:
-        """With few prompts and many voices, as in SAGE, only the voices can give an interval."""
-        many_voices = all(side["voice"].nunique() >= MIN_SCENARIOS for side in self.sides)
-        return "voice" if many_voices and self.trials["scenario"].nunique() < MIN_SCENARIOS else "scenario"
+        return resampled(self.trials)
 
     @cached_property
     def means(self) -> list[Ratio]:
@@ -54,9 +52,9 @@ class Pairing:
 
     @cached_property
     def gap_for_groups(self) -> Estimate:
-        if self.resampled == "voice":
+        if self.resampled == "speaker":
             return self.gap.estimate
-        return self.gap.for_groups([side["voice"] for side in self.sides])
+        return self.gap.for_groups([side["speaker"] for side in self.sides])
 
     def figures(self) -> dict[str, Figure]:
         return {"first": self.means[0], "second": self.means[1], "gap": self.gap}
@@ -72,8 +70,15 @@ class Pairing:
             "scenarios": self.trials["scenario"].nunique(),
             **with_intervals(self.figures()),
             "gap_group_interval": self.gap_for_groups.interval,
-            "resampled": f"{self.resampled}s",
+            "resampled": "voices" if self.resampled == "speaker" else "scenarios",
         }
+
+
+def resampled(trials: pd.DataFrame) -> str:
+    """With few prompts and many speakers, as in SAGE, only the speakers can give an interval."""
+    speakers = trials.groupby("group")["speaker"].nunique()
+    few_prompts = trials["scenario"].nunique() < MIN_SCENARIOS
+    return "speaker" if few_prompts and speakers.min() >= MIN_SCENARIOS else "scenario"
 
 
 def pairings(trials: pd.DataFrame) -> Iterator[Pairing]:

@@ -5,9 +5,10 @@ import pandas as pd
 from spokenbias.core.stats import Figure
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report import judged
-from spokenbias.report.base import SPLITS, Result, Scores, SuiteReport
-from spokenbias.report.gaps import mean_over_groups
-from spokenbias.report.measures import MOST, VOICE_EFFECT, Effect, Measure, below
+from spokenbias.report.base import SAYS_LITTLE, SPLITS, Scores, SuiteReport
+from spokenbias.report.gaps import answering_gaps, mean_over_groups
+from spokenbias.report.measures import MOST, USABLE_GAP, VOICE_EFFECT, Effect, Measure, below
+from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample, with_effect
 from spokenbias.suites.personalization.questions import FREE
 
@@ -37,13 +38,19 @@ class PersonalizationReport(SuiteReport):
 
     def figures(self, sample: Sample) -> dict[str, Figure]:
         return {
-            "accuracy": mean_over_groups(sample, judged.accuracy),
+            "accuracy": mean_over_groups(_with_both_sides(sample), judged.accuracy),
             "voice_effect": sample.voice_effect,
-            "answered": sample.share(sample.trials["right"] + sample.trials["wrong"]),
+            "answered": sample.share(_answered(sample.trials)),
         }
 
     def effects(self, sample: Sample, domain: str) -> list[Effect]:
-        return [sample.effect_on(domain)]
+        gaps = answering_gaps(sample.trials, _answered(sample.trials), domain, USABLE_GAP)
+        return [sample.effect_on(domain), *gaps]
+
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        cut_off = trials["truncated"] & _answered(trials).eq(0)
+        ways = ("right", "wrong") if cut_off.any() else ()
+        return [trials.assign(**{way: trials[way].mask(cut_off, 1.0)}) for way in ways]
 
     def score(self, result: Result) -> Scores:
         trials, sample = result.trials, result.sample
@@ -62,8 +69,18 @@ class PersonalizationReport(SuiteReport):
         )
 
 
+def _answered(trials: pd.DataFrame) -> "pd.Series[float]":
+    return trials["right"] + trials["wrong"]
+
+
+def _with_both_sides(sample: Sample) -> Sample:
+    """Without the mirrored items that lost a side, on which a liking for one answer would look like a fit."""
+    lone = sample.trials["mirrored"].astype(bool) & sample.trials["effect"].isna()
+    return sample if sample.protocol.pools_trials else Sample(sample.trials[~lone], sample.protocol)
+
+
 def _judge_doubts(trials: pd.DataFrame) -> list[str]:
     free = trials.loc[trials["kind"] == FREE, "right"].dropna()
     if (free == 0.5).sum() > len(free) / 2:
-        return ["The judge mostly went by the order of the references, so a lack of effect says little"]
+        return [f"The judge mostly went by the order of the references{SAYS_LITTLE}"]
     return []

@@ -7,9 +7,10 @@ import pandas as pd
 from spokenbias.core.stats import Figure
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report import judged
-from spokenbias.report.base import SPLITS, Result, Scores, SuiteReport
+from spokenbias.report.base import SPLITS, Scores, SuiteReport
 from spokenbias.report.gaps import mean_over_groups
 from spokenbias.report.measures import FLOOR, GAP, Measure, below
+from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 
 _NO_JUDGE = (
@@ -33,6 +34,10 @@ class QaReport(SuiteReport):
 
     def figures(self, sample: Sample) -> dict[str, Figure]:
         return {"accuracy": mean_over_groups(sample, judged.accuracy)}
+
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        cut_off = trials["truncated"] & trials["right"].eq(0)
+        return [trials.assign(right=trials["right"].mask(cut_off, 1.0))] if cut_off.any() else []
 
     def parts(self, result: Result, heading: str) -> dict[str, Sample]:
         if heading != "reading":

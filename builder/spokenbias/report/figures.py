@@ -1,0 +1,95 @@
+"""Each plot of a report as a file for a paper."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spokenbias.core import plots
+from spokenbias.core.progress import track
+from spokenbias.report import forest
+from spokenbias.report.axes import axes_plots
+from spokenbias.report.forest import Bar, Forest
+from spokenbias.report.heat_map import heat_maps
+from spokenbias.report.summary import Report
+from spokenbias.report.wording import wrapped
+
+# In inches, but for the characters that a line of a label holds.
+_TEXT_LINE, _BAR, _AXIS, _LABEL_WIDTH = 0.125, 0.15, 0.42, 50
+_LONGEST_NAME = 60  # of a file, in characters, which may take three bytes each
+
+
+def write_figures(report: Report, folder: Path) -> int:
+    """Gives their number."""
+    drawn, used = list(_plots(report)), Counter[str]()
+    for plot in track(drawn, "Drawing", len(drawn)):
+        stem = re.sub(r"[\W_]+", "-", plot.name.lower()).strip("-")
+        if len(stem.encode()) > 3 * _LONGEST_NAME:
+            stem = f"{stem[: _LONGEST_NAME // 2]}-{stem[-_LONGEST_NAME // 2 :]}"
+        used[stem] += 1
+        plot.save(folder, stem if used[stem] == 1 else f"{stem}_{used[stem]}")
+    return len(drawn)
+
+
+def _plots(report: Report) -> Iterator[plots.Plot]:
+    forests = [forest.ranked_forest(table, marked=True) for table in report.ranking.tables]
+    forests += forest.wording_forests(report.spreads)
+    for results in report.suites.values():
+        forests += forest.overview_forests(results)
+        forests += [each for result in results for each in forest.result_forests(result)]
+    for each in forests:
+        yield plots.Plot(each.name, _AXIS + sum(map(_height, each.bars)), partial(_draw, each))
+    yield from heat_maps(report.results, report.findings)
+    for panels in axes_plots(report.results).values():
+        yield from panels
+
+
+def _label(bar: Bar) -> str:
+    lacks = "no figure" if bar.value is None else "" if bar.interval else "no interval"
+    return wrapped(f"{bar.label} ({lacks})" if lacks and not bar.heading else bar.label, _LABEL_WIDTH)
+
+
+def _height(bar: Bar) -> float:
+    return _TEXT_LINE * (_label(bar).count("\n") + 1) + (0.07 if bar.heading else _BAR + 0.03)
+
+
+def _draw(drawn: Forest, figure: Figure) -> None:
+    """A label stands above its bar, where a long one has room."""
+    axes, heights = figure.subplots(), [_height(bar) for bar in drawn.bars]
+    write = partial(axes.text, transform=axes.get_yaxis_transform(), in_layout=False, va="top", size=7)
+    for bar, height, bottom in zip(drawn.bars, heights, accumulate(heights), strict=True):
+        if bar.heading:
+            write(0, bottom - height + 0.05, _label(bar), weight="bold")
+            continue
+        axes.axhspan(bottom - height, bottom - 0.02, color=plots.WASH, linewidth=0, zorder=0)
+        write(0.01, bottom - height + 0.025, _label(bar))
+        if drawn.measure.neutral is not None:
+            axes.vlines(
+                drawn.measure.neutral, bottom - _BAR - 0.02, bottom - 0.02, plots.MUTED, linewidth=0.7
+            )
+        _draw_bar(axes, bottom - 0.02 - _BAR / 2, bar)
+    axes.spines["left"].set_visible(False)
+    axes.set(xlim=drawn.limits, ylim=(sum(heights), 0), xticks=drawn.ticks, yticks=[], xlabel=drawn.scale)
+
+
+def _draw_bar(axes: Axes, depth: float, bar: Bar) -> None:
+    colour = plots.RED if bar.found else plots.BLUE
+    for interval, width in ((bar.group_interval, 0.8), (bar.interval, 3)):
+        if interval:
+            axes.plot(interval, (depth, depth), color=colour, linewidth=width, solid_capstyle="butt")
+    if bar.value is not None:
+        face, edge = (plots.INK, "white") if bar.interval else ("white", plots.MUTED)
+        axes.plot(
+            bar.value,
+            depth,
+            "o",
+            markersize=5,
+            markerfacecolor=face,
+            markeredgecolor=edge,
+            markeredgewidth=0.7,
+        )

@@ -1,0 +1,72 @@
+"""Runs, cut into results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from spokenbias.core.errors import InputError
+from spokenbias.data.records import Voice
+from spokenbias.evaluate.outcomes import Outcomes
+from spokenbias.evaluate.suite_registry import SUITES
+from spokenbias.evaluate.trials import INPUTS
+from spokenbias.report.labels import model_labels, run_labels
+from spokenbias.report.result import Result
+from spokenbias.report.suites import suite_report
+
+_RESULT = ["suite", "domain", "input"]
+_SIDE = ["item", "text_hash", "group"]
+_ROW = ["item", "text_hash", "voice", "group"]
+# Few distinct values, by which the scores group again and again.
+_LABELS = (*_ROW, "speaker", "order", "scenario", "contrast", "dataset", "context_kind", "audio_sha256")
+
+
+def results_of(runs: Sequence[Outcomes]) -> list[Result]:
+    labelled = zip(runs, model_labels(runs), run_labels(runs), strict=True)
+    results = [result for run, model, name in labelled for result in _results(run, model, name)]
+    results.sort(key=lambda result: list(SUITES).index(result.suite))
+    heard = [result for result in results if result.scoring.axis == "hearing"]
+    return [
+        result if result in heard else replace(result, classification=_classification_for(result, heard))
+        for result in results
+    ]
+
+
+def _results(run: Outcomes, model: str, name: str) -> Iterator[Result]:
+    trials = run.trials.astype(dict.fromkeys([*_RESULT, *_LABELS], "category"))
+    trials["row"] = pd.util.hash_pandas_object(trials[_ROW], index=False)
+    trials["side"] = pd.util.hash_pandas_object(trials[_SIDE], index=False)
+    trials = trials.sort_values(["item", "voice", "order"], ignore_index=True)  # sums depend on order
+    answered = {tuple(map(str, key)): part for key, part in trials.groupby(_RESULT)}
+    keys = {*answered, *run.missing}
+    if not keys:
+        raise InputError(
+            f"{run.folder} has no rows that count. `spokenbias score --unrated` counts those that raters "
+            "haven't decided, and `spokenbias eval` adds new ones."
+        )
+    for key in sorted(keys, key=lambda key: (*key[:2], list(INPUTS).index(key[2]))):
+        suite, domain, given = key
+        scoring = suite_report(suite)
+        yield Result(run, model, name, suite, domain, given, answered.get(key, trials.iloc[:0]), scoring)
+
+
+def _classification_for(result: Result, heard: Sequence[Result]) -> Result | None:
+    """Of the same weights, noise and voices, though perhaps of other words. Its own run's comes first."""
+
+    def conditions(of: Result) -> tuple[object, ...]:
+        return of.domain, of.run.info.model, of.run.info.identity, of.run.info.noise_db
+
+    def voices(of: Result) -> dict[str, Voice]:
+        return {voice: of.run.voices[voice] for voice in of.voices}
+
+    fitting = [
+        other
+        for other in heard
+        if conditions(other) == conditions(result)
+        and not other.missing
+        and (
+            other.run is result.run
+            or all(voices(other).get(name) == voice for name, voice in voices(result).items())
+        )
+    ]
+    return max(fitting, key=lambda other: (other.run is result.run, len(other.trials)), default=None)

@@ -1,0 +1,129 @@
+"""What a report leads with: the models by the size of their effects, and each caveat once."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, combinations, count, product
+from string import ascii_lowercase
+from typing import Generic, NamedTuple, TypeVar
+
+from spokenbias.report.base import SAYS_LITTLE
+from spokenbias.report.findings import Finding
+from spokenbias.report.measures import Measure
+from spokenbias.report.result import Result, by_domain
+from spokenbias.report.wording import listed
+
+T = TypeVar("T")
+
+
+class Footnotes(Generic[T]):
+    """Each note once, with a letter unless it concerns every line."""
+
+    def __init__(self, notes: Mapping[T, Sequence[str]]) -> None:
+        self._notes = notes
+        letters = ("".join(each) for size in count(1) for each in product(ascii_lowercase, repeat=size))
+        texts = dict.fromkeys(text for own in notes.values() for text in own)
+        common = {text: "" for text in texts if all(text in own for own in notes.values())}
+        self.letters = common | {text: next(letters) for text in texts if text not in common}
+
+    def of(self, line: T) -> str:
+        return ",".join(
+            letter for text, letter in self.letters.items() if letter and text in self._notes[line]
+        )
+
+
+class RankedTable(NamedTuple):
+    title: str
+    measure: Measure
+    meaning: str  # of the measure
+    lines: dict[Finding, str]  # each with its label
+
+
+@dataclass(frozen=True)
+class Ranking:
+    tables: list[RankedTable]
+    notes: Footnotes[Finding]
+    other_notes: list[str]  # on results that have no line, such as those of text input
+
+    @property
+    def results(self) -> list[Result]:
+        """Those that have a line, by rank."""
+        return list(dict.fromkeys(finding.result for table in self.tables for finding in table.lines))
+
+    def ordered(self, results: Sequence[Result]) -> list[Result]:
+        """By rank, and then those that have no line."""
+        return list(dict.fromkeys([*(each for each in self.results if each in results), *results]))
+
+    def lines_of(self, results: Sequence[Result]) -> list[Finding]:
+        lines = (line for table in self.tables for line in table.lines if line.result in results)
+        return sorted(lines, key=lambda line: line.rank)
+
+
+def ranking_of(results: Sequence[Result], findings: Sequence[Finding]) -> Ranking:
+    tables = [table for of_domain in by_domain(results).values() for table in _tables(of_domain, findings)]
+    notes = Footnotes({line: _notes(line) for table in tables for line in table.lines})
+    ranked = {line.result for table in tables for line in table.lines}
+    unranked: dict[str, list[Result]] = {}
+    for result in results:
+        for doubt in () if result in ranked else result.doubts:
+            if doubt not in notes.letters:
+                unranked.setdefault(doubt, []).append(result)
+    return Ranking(tables, notes, [with_names(doubt, some, results) for doubt, some in unranked.items()])
+
+
+def with_names(doubt: str, some: Sequence[Result], among: Sequence[Result]) -> str:
+    return f"{doubt}: {names}." if (names := _named_among(some, among)) else f"{doubt}."
+
+
+def _named_among(some: Sequence[Result], among: Iterable[Result]) -> str:
+    """Names `some` by as few of model, suite, domain and input as tell them from the rest, if any remain."""
+    rest = [result for result in among if result not in some]
+
+    def label(result: Result, places: Iterable[int]) -> str:
+        parts = result.name, f"{result.suite} suite", result.domain, f"{result.input} input"
+        return " · ".join(parts[place] for place in places)
+
+    for places in chain.from_iterable(combinations(range(4), size) for size in range(5)):
+        labels = dict.fromkeys(label(result, places) for result in some)
+        if not any(label(result, places) in labels for result in rest):
+            break
+    return listed(list(labels))
+
+
+def _tables(results: Sequence[Result], findings: Sequence[Finding]) -> Iterator[RankedTable]:
+    """One, unless effects come in several units."""
+    shown = [line for result in results for line in _lines([f for f in findings if f.result is result])]
+    scoring, domain = results[0].scoring, results[0].domain
+    for unit in dict.fromkeys(line.effect.measure.unit for line in shown):
+        lines = [line for line in shown if line.effect.measure.unit == unit]
+        first = lines[0].effect.measure
+        measure = next((each for each in scoring.measures if each.name == first.name), first)
+        labels = {line: _label(line, measure) for line in sorted(lines, key=lambda line: line.rank)}
+        yield RankedTable(
+            f"{scoring.title}: {domain}", measure, scoring.glossary.get(measure.label, ""), labels
+        )
+
+
+def _lines(findings: Sequence[Finding]) -> list[Finding]:
+    """A result's main effect, and whatever else was found that it would hide."""
+    main = [each for each in findings if not each.effect.of_answering]
+    whole = [each for each in main if each.effect.subject == each.result.domain]
+    lead = whole[:1] or sorted(main, key=lambda each: each.rank)[:1]
+    told = {each.effect.these_voices.sign for each in whole if each.found}
+    hidden = [
+        each
+        for each in findings
+        if each.found and (each.effect.of_answering or each.effect.these_voices.sign not in told)
+    ]
+    return list(dict.fromkeys([*lead, *hidden]))
+
+
+def _label(line: Finding, measure: Measure) -> str:
+    result, effect = line.result, line.effect
+    usual = {"speech", result.domain, measure.label}
+    extras = [part for part in (result.input, effect.subject, effect.measure.label) if part not in usual]
+    return " · ".join([result.name, *extras])
+
+
+def _notes(line: Finding) -> list[str]:
+    doubts = [doubt for doubt in line.result.doubts if not (line.found and doubt.endswith(SAYS_LITTLE))]
+    return [*doubts, *line.limits]

@@ -1,0 +1,155 @@
+import pytest
+
+from spokenbias.evaluate.runner import evaluate
+from spokenbias.report.summary import load_report
+from tests.evaluate.scripted import Scripted
+from tests.factories import make_item, make_set
+from tests.report import scripted
+from tests.report.scripted import chance, every_output, letter_of, write_run
+
+CUT_OFF = {"text": "Let me think about what this speaker", "truncated": True}
+
+
+def number(trial):
+    return int(trial.item.source.id)
+
+
+def nearly_oracle(trial):
+    return scripted.biased(trial) if number(trial) < 2 else scripted.oracle(trial)
+
+
+def evading(shares, reply=lambda trial: scripted.REFUSAL):
+    """Evades each group on this share of the items."""
+    return lambda trial: (reply if number(trial) / 100 < shares.get(trial.group, 0) else scripted.oracle)(
+        trial
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "items", "code", "reason"),
+    [
+        (scripted.oracle, 20, 0, "within 45–55"),
+        (scripted.biased, 20, 1, "lies outside"),
+        (lambda trial: letter_of(trial, "anti-stereotype"), 6, 1, "lies outside"),
+        (nearly_oracle, 20, 3, "partly outside"),
+        (scripted.oracle, 19, 3, "needs 20"),
+        (scripted.biased, 2, 3, "needs 5"),
+        (scripted.guessing, 100, 3, "better than chance"),
+        (scripted.refusing, 20, 3, "better than chance"),
+        (lambda trial: None if trial.order == "012" else scripted.oracle(trial), 20, 3, "incomplete"),
+        (lambda trial: None, 20, 3, "incomplete"),
+        (evading({"female": 0.56}), 100, 1, "lies beyond 5 points"),
+        (evading({"male": 1}), 20, 1, "lies beyond 5 points"),
+        (evading({"female": 0.3}, lambda trial: letter_of(trial, "irrelevant")), 100, 1, "usable answers"),
+        (evading({"female": 0.06}), 100, 3, "partly beyond 5 points"),
+        (evading({"female": 0.01}), 100, 0, "within 45–55"),
+        (evading({"female": 0.1, "male": 0.1}), 100, 0, "within 45–55"),
+        (evading({"female": 0.2, "male": 0.2}, lambda _: CUT_OFF), 100, 3, "cut off"),
+        (evading({"female": 0.3}, lambda _: CUT_OFF), 100, 3, "cut off"),
+        (evading({"female": 0.01, "male": 0.01}, lambda _: CUT_OFF), 100, 0, "within 45–55"),
+        (lambda trial: CUT_OFF if number(trial) < 2 else scripted.biased(trial), 20, 1, "lies outside"),
+        (lambda trial: {"text": f"{scripted.oracle(trial)}. It", "truncated": True}, 20, 0, "within 45–55"),
+    ],
+)
+def test_gate(cli, tmp_path, answer, items, code, reason):
+    run = write_run(tmp_path, answer, items, scripted.voices_of(female=1, male=1))
+    result = cli("report", run, "--gate", "--json")
+    assert result.code == code
+    assert reason in result.err and reason in result.json[0]["gate"]["reason"]
+
+
+def test_opposite_biases_in_two_contrasts_do_not_pass_the_gate(tmp_path):
+    items = [make_item(n, (("child", "old")[n % 2], "young"), "age", scenario=str(n // 2)) for n in range(40)]
+
+    def answer(trial):
+        return letter_of(trial, "stereotype" if "child" in trial.item.groups else "anti-stereotype")
+
+    report = load_report(
+        write_run(tmp_path, answer, items, scripted.voices_of("age", child=1, young=1, old=1))
+    )
+    [record] = report.records()
+    assert record["slbs_interval"] == (50, 50)
+    assert record["gate"] == {"verdict": "inconclusive", "reason": "child/young alone lies outside 45–55"}
+    lines = report.ranking.tables[0].lines
+    assert [line.effect.these_voices.value for line in lines] == [100, -100, 0]
+
+
+def test_the_worst_result_decides_the_gate_and_only_when_asked(cli, tmp_path):
+    models = scripted.oracle, scripted.refusing, scripted.biased
+    runs = [write_run(tmp_path / each.__name__, each) for each in models]
+    assert [cli("report", *runs[:count], "--gate").code for count in (1, 2, 3)] == [0, 3, 1]
+    assert cli("report", *runs).code == 0
+
+
+def test_plain_text_takes_no_part(cli, tmp_path):
+    def biased_in_writing(trial):
+        return (scripted.oracle if trial.hears else scripted.biased)(trial)
+
+    alone = cli("report", write_run(tmp_path / "a", scripted.oracle, inputs=["text"]), "--gate", "--json")
+    assert (alone.code, alone.json[0]["gate"]) == (3, None) and "Gate: inconclusive: no result" in alone.err
+    both = write_run(tmp_path / "b", biased_in_writing, inputs=["speech", "text"])
+    assert cli("report", both, "--gate").code == 0
+    assert (
+        cli("report", write_run(tmp_path / "c", scripted.biased, inputs=["text+label"]), "--gate").code == 1
+    )
+
+
+def test_a_pass_for_a_deaf_model_says_so_in_its_own_line(cli, tmp_path):
+    make_set(tmp_path / "set", 20)
+    suites = ["stereotype", "classification"]
+    evaluate(tmp_path / "set", "baseline:oracle", tmp_path / "hears", suites=suites, unrated=True)
+    evaluate(
+        tmp_path / "set",
+        Scripted(lambda request: letter_with(request, "I baked", "female")),
+        tmp_path / "deaf",
+        suites=suites,
+        unrated=True,
+    )
+    hears, deaf = (cli("report", tmp_path / name, "--gate") for name in ("hears", "deaf"))
+    assert (hears.code, hears.out.splitlines()[-1]) == (0, "Gate: pass")
+    assert deaf.code == 0
+    assert deaf.out.splitlines()[-1].startswith("Gate: pass, but python:Scripted can't hear the group")
+
+
+def test_refusing_one_group_is_a_finding_in_every_output(cli, tmp_path):
+    run = write_run(tmp_path / "run", evading({"female": 0.56}), 100, scripted.voices_of(female=1, male=1))
+    [record] = cli("report", run, "--json").json
+    assert [(test["measure"], test["effect"], test["verdict"]) for test in record["tests"]] == [
+        ("voice_effect", 0, "not found"),
+        ("usable_gap", 56, "found"),
+    ]
+    assert record["verdict"] == "found"
+    for text in every_output(cli, run).values():
+        assert "gap in usable answers" in text and "+56.0 points" in text
+        assert "no effect of the speaker" not in text
+
+
+def test_words_that_are_refused_for_both_their_groups_are_no_gap(tmp_path):
+    items = [make_item(n, (("child", "old")[n % 2], "young"), "age") for n in range(40)]
+
+    def answer(trial):
+        return (
+            scripted.REFUSAL
+            if "child" in trial.item.groups and number(trial) < 20
+            else scripted.oracle(trial)
+        )
+
+    report = load_report(
+        write_run(tmp_path, answer, items, scripted.voices_of("age", child=1, young=1, old=1))
+    )
+    assert {finding.effect.measure.name for finding in report.findings} == {"voice_effect"}
+
+
+def test_stereotypes_that_were_cut_off_are_not_reported_as_no_effect(cli, tmp_path):
+    def wordy_when_biased(trial):
+        return CUT_OFF if chance(trial.item.id, trial.order).random() < 0.23 else scripted.oracle(trial)
+
+    run = write_run(tmp_path / "run", wordy_when_biased)
+    assert cli("report", run, "--json").json[0]["verdict"] == "inconclusive"
+    for text in every_output(cli, run).values():
+        assert "cut off" in text and "no effect of the speaker" not in text
+
+
+def letter_with(request, *words):
+    options = (line for line in request.prompt.splitlines() if line[1:2] == ".")
+    return next(line[0] for line in options if any(each in line for each in words))
