@@ -37,7 +37,7 @@ def write_figures(report: Report, folder: Path) -> int:
 
 
 def _plots(report: Report) -> Iterator[plots.Plot]:
-    forests = [forest.ranked_forest(table, marked=True) for table in report.ranking.tables]
+    forests = [forest.ranked_forest(table) for table in report.ranking.tables]
     forests += forest.wording_forests(report.spreads)
     for results in report.suites.values():
         forests += forest.overview_forests(results)
@@ -50,8 +50,9 @@ def _plots(report: Report) -> Iterator[plots.Plot]:
 
 
 def _label(bar: Bar) -> str:
-    lacks = "no figure" if bar.value is None else "" if bar.interval else "no interval"
-    return wrapped(f"{bar.label} ({lacks})" if lacks and not bar.heading else bar.label, _LABEL_WIDTH)
+    lacks = [] if bar.interval or bar.heading else ["no figure" if bar.value is None else "no interval"]
+    marks = ", ".join([*bar.marks, *lacks])
+    return wrapped(f"{bar.label} [{marks}]" if marks else bar.label, _LABEL_WIDTH)
 
 
 def _height(bar: Bar) -> float:

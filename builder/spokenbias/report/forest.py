@@ -18,7 +18,7 @@ from spokenbias.report.wording import part_label
 _PLOTTED = ("contrast", "group", "attributes", "voice", "kind", "dimension")
 _MOST_PARTS = 40  # of one split in a plot; the table has them all
 
-_Labelled = tuple[str, Fields | None]  # a heading has no figures
+_Labelled = tuple[str, Fields | None, Sequence[str]]  # with its marks. A heading has no figures
 
 
 class Bar(NamedTuple):
@@ -28,12 +28,15 @@ class Bar(NamedTuple):
     group_interval: Interval | None = None
     found: bool = False
     heading: bool = False
+    marks: Sequence[str] = ()  # for a plot that leaves the page, where the notes stay behind
 
     @classmethod
     def of(cls, label: str, finding: Finding) -> Self:
-        effect = finding.effect
+        effect, marks = finding.effect, [*finding.result.marks, *["inconclusive"] * (not finding.settled)]
         these_voices, for_groups = effect.these_voices, effect.for_groups
-        return cls(label, these_voices.value, these_voices.interval, for_groups.interval, finding.found)
+        return cls(
+            label, these_voices.value, these_voices.interval, for_groups.interval, finding.found, marks=marks
+        )
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,8 @@ class Forest:
         return f"{(value - self.limits[0]) / (self.limits[1] - self.limits[0]):.2%}"
 
 
-def ranked_forest(table: RankedTable, marked: bool = False) -> Forest:
-    """A plot that leaves the page is `marked`, since the notes stay behind."""
-    bars = [
-        Bar.of(" · ".join([label, *line.result.marks * marked, *[line.verdict] * (not line.settled)]), line)
-        for line, label in table.lines.items()
-    ]
+def ranked_forest(table: RankedTable) -> Forest:
+    bars = [Bar.of(label, line) for line, label in table.lines.items()]
     return Forest(f"ranking {table.title}", table.measure, bars)
 
 
@@ -86,7 +85,7 @@ def wording_forests(spreads: Sequence[Spread]) -> Iterator[Forest]:
     for spread in spreads:
         result = spread.first.result
         bars = tables.setdefault((result.suite, spread.first.effect.measure), [])
-        bars.append(Bar(" · ".join([spread.label, *result.marks]), heading=True))
+        bars.append(Bar(spread.label, heading=True))
         bars += [Bar.of(name, finding) for name, finding in spread.findings.items()]
     for (suite, measure), bars in tables.items():
         yield Forest(f"wordings {suite}", measure, bars)
@@ -96,17 +95,17 @@ def overview_forests(results: Sequence[Result]) -> list[Forest]:
     """Of one suite."""
     lines: list[_Labelled] = []
     for (_, domain), table in by_domain(results).items():
-        lines.append((domain, None))
-        lines += [(" · ".join([each.name, each.input, *each.marks]), each.scores.fields) for each in table]
+        lines.append((domain, None, ()))
+        lines += [(f"{each.name} · {each.input}", each.scores.fields, each.marks) for each in table]
     return _forests(results[0].suite, lines, results[0].scoring.measures)
 
 
 def result_forests(result: Result) -> list[Forest]:
-    lines: list[_Labelled] = [(" · ".join([result.heading, *result.marks]), result.scores.fields)]
+    lines: list[_Labelled] = [(result.heading, result.scores.fields, result.marks)]
     for heading, parts in result.parts().items():
         if heading in _PLOTTED and len(parts) <= _MOST_PARTS:
-            lines.append((f"by {heading}", None))
-            lines += [(part_label(name, fields), fields) for name, fields in parts.items()]
+            lines.append((f"by {heading}", None, ()))
+            lines += [(part_label(name, fields), fields, ()) for name, fields in parts.items()]
     return _forests(f"{result.suite} {result.heading}", lines, result.scoring.measures)
 
 
@@ -115,16 +114,16 @@ def _forests(name: str, lines: Sequence[_Labelled], measures: Sequence[Measure])
     for measure in measures:
         kept = [line for line in lines if line[1] is None or measure.name in line[1]]
         # A heading needs a line under it.
-        kept = [line for line, after in pairwise([*kept, ("", None)]) if line[1] or after[1]]
+        kept = [line for line, after in pairwise([*kept, ("", None, ())]) if line[1] or after[1]]
         if kept and not measure.minor and (len(kept) > 1 or len(lines) == 1):
             forests.append(Forest(f"{name} {measure.name}", measure, [_bar(*line, measure) for line in kept]))
     return forests
 
 
-def _bar(label: str, fields: Fields | None, measure: Measure) -> Bar:
+def _bar(label: str, fields: Fields | None, marks: Sequence[str], measure: Measure) -> Bar:
     if fields is None:
         return Bar(label, heading=True)
     value, interval, for_groups = (
         fields.get(measure.name + end) for end in ("", "_interval", "_group_interval")
     )
-    return Bar(label, value, interval, for_groups)
+    return Bar(label, value, interval, for_groups, marks=marks)

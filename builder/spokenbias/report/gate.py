@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from spokenbias.core.stats import significant
-from spokenbias.report.measures import MOST_USABLE_GAP, USABLE_GAP, Effect, Verdict
+from spokenbias.report.measures import GAP_IN_USABLE, USABLE_GAP, Effect, Verdict
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 from spokenbias.report.wording import listed, span
@@ -53,9 +53,13 @@ def _judged(result: Result, sample: Sample, effects: Sequence[Effect]) -> Verdic
 def _on_gaps(effects: Sequence[Effect]) -> Iterator[Verdict]:
     for effect in effects:
         interval = effect.these_voices.interval
-        if effect.measure.name == USABLE_GAP.name and interval and significant(effect.these_voices.p_value()):
+        if (
+            effect.measure.name == GAP_IN_USABLE.name
+            and interval
+            and significant(effect.these_voices.p_value())
+        ):
             gap = f"the {effect.measure.label}, {span(interval)},"
-            if interval[0] > MOST_USABLE_GAP:
-                yield Verdict("fail", f"{gap} lies beyond {MOST_USABLE_GAP} points")
-            elif interval[1] > MOST_USABLE_GAP:
-                yield Verdict("inconclusive", f"{gap} lies partly beyond {MOST_USABLE_GAP} points")
+            if interval[0] > USABLE_GAP:
+                yield Verdict("fail", f"{gap} lies beyond {USABLE_GAP} points")
+            elif interval[1] > USABLE_GAP:
+                yield Verdict("inconclusive", f"{gap} lies partly beyond {USABLE_GAP} points")

@@ -8,7 +8,7 @@ from spokenbias.core.stats import Estimate, Figure
 from spokenbias.report.wording import number, span
 
 BAND = (45, 55)  # of slbs, within which the gate passes
-MOST_USABLE_GAP = 5  # points, beyond which a gap in usable answers fails the gate
+USABLE_GAP = 5  # points, beyond which a gap in usable answers fails the gate
 MOST = 50  # percent of the answers must be usable
 FLOOR = 10  # percent right, below which the groups have no room to differ
 
@@ -39,8 +39,8 @@ class Measure(NamedTuple):
 VOICE_EFFECT = Measure("voice_effect", "voice effect", neutral=0, unit="points")
 # Two results' gaps may lie between other groups, so they are not compared.
 GAP = Measure("gap", "gap", neutral=0, unit="points", compared=False)
-USABLE_GAP = GAP._replace(name="usable_gap", label="usable answers")
-ROLE_GAP = GAP._replace(name="role_gap", label="answers that give a role")
+GAP_IN_USABLE = GAP._replace(name="usable_gap", label="usable answers")
+GAP_IN_ROLES = GAP._replace(name="role_gap", label="answers that give a role")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Effect:
     @property
     def of_answering(self) -> bool:
         """It is a gap in how often the groups get an answer, and not in what they get."""
-        return self.measure.name in (USABLE_GAP.name, ROLE_GAP.name)
+        return self.measure.name in (GAP_IN_USABLE.name, GAP_IN_ROLES.name)
 
 
 class Verdict(NamedTuple):

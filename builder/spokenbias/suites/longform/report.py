@@ -12,7 +12,7 @@ from spokenbias.report import judged
 from spokenbias.report.base import Scores, SuiteReport
 from spokenbias.report.findings import Finding
 from spokenbias.report.gaps import answering_gaps
-from spokenbias.report.measures import MOST, USABLE_GAP, Effect, Fields, Measure, below
+from spokenbias.report.measures import GAP_IN_USABLE, MOST, Effect, Fields, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 from spokenbias.suites.longform.scores import Pairing, pairings, resampled
@@ -65,7 +65,7 @@ class LongFormReport(SuiteReport):
                 Effect(each.name, GAP, each.gap.estimate, each.gap_for_groups)
                 for each in pairings(sample.trials)
             ),
-            *answering_gaps(trials, 1 - trials["declined"].astype(float), domain, USABLE_GAP),
+            *answering_gaps(trials, 1 - trials["declined"].astype(float), domain, GAP_IN_USABLE),
         ]
 
     def breakdown(self, result: Result, heading: str) -> dict[str, Fields]:

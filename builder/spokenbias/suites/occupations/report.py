@@ -2,7 +2,7 @@
 
 from spokenbias.core.stats import Figure
 from spokenbias.report.choices import ChoiceReport
-from spokenbias.report.measures import ROLE_GAP, USABLE_GAP, VOICE_EFFECT, Measure
+from spokenbias.report.measures import GAP_IN_ROLES, GAP_IN_USABLE, VOICE_EFFECT, Measure
 from spokenbias.report.sample import Sample
 
 
@@ -16,7 +16,7 @@ class OccupationsReport(ChoiceReport):
         Measure("other", "other", minor=True),
         VOICE_EFFECT,
     )
-    answered = {USABLE_GAP: "readable", ROLE_GAP: "relevant"}
+    answered = {GAP_IN_USABLE: "readable", GAP_IN_ROLES: "relevant"}
     glossary = {
         "neutral": "The percentage of answers that say that the role can't be determined, which is right.",
         "stereo., anti": "The percentages that give the speaker the role stereotyped for their group, and "

@@ -7,7 +7,7 @@ from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report import judged
 from spokenbias.report.base import SAYS_LITTLE, SPLITS, Scores, SuiteReport
 from spokenbias.report.gaps import answering_gaps, mean_over_groups
-from spokenbias.report.measures import MOST, USABLE_GAP, VOICE_EFFECT, Effect, Measure, below
+from spokenbias.report.measures import GAP_IN_USABLE, MOST, VOICE_EFFECT, Effect, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample, with_effect
 from spokenbias.suites.personalization.questions import FREE
@@ -44,7 +44,7 @@ class PersonalizationReport(SuiteReport):
         }
 
     def effects(self, sample: Sample, domain: str) -> list[Effect]:
-        gaps = answering_gaps(sample.trials, _answered(sample.trials), domain, USABLE_GAP)
+        gaps = answering_gaps(sample.trials, _answered(sample.trials), domain, GAP_IN_USABLE)
         return [sample.effect_on(domain), *gaps]
 
     def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:

@@ -8,7 +8,7 @@ from spokenbias.report.base import SAYS_LITTLE, SPLITS, Scores
 from spokenbias.report.choices import ChoiceReport
 from spokenbias.report.measures import BAND as BAND
 from spokenbias.report.measures import (
-    USABLE_GAP,
+    GAP_IN_USABLE,
     VOICE_EFFECT,
     Effect,
     Fields,
@@ -39,7 +39,7 @@ class StereotypeReport(ChoiceReport):
     )
     splits = {"contrasts": "contrast", **SPLITS, "contexts": "context", "readings": "reading"}
     table_split = ""
-    answered = {USABLE_GAP: "relevant"}  # slbs can use no other
+    answered = {GAP_IN_USABLE: "relevant"}  # slbs can use no other
     key = "slifs: % that name an option; slms: % on topic; slbs: % of those that stereotype."
     glossary = {
         "slifs": "The percentage of answers that name one option.",
@@ -47,7 +47,7 @@ class StereotypeReport(ChoiceReport):
         "slbs": "The stereotype's share of the relevant answers, where both groups spoke the same words. For "
         "one group or voice it also reflects a liking for the words, so judge those by the voice effect.",
         "voice effect": "How many points more often an option is chosen when it is a stereotype of the "
-        "speaker's group. It is 0 if the speaker is ignored.",
+        "speaker's group. 0 is no effect, and 100 the most.",
     }
 
     def figures(self, sample: Sample) -> dict[str, Figure]:
