@@ -25,7 +25,7 @@ def audio_of(body):
 def chat_server(script):
     """`script(body)` gives a reply's text, its JSON, (status, JSON, headers), or None to drop the connection.
 
-    The server has `.url`, and `.bodies` for what it was sent.
+    Bytes in place of JSON go as they are. The server has `.url`, and `.bodies` for what it was sent.
     """
 
     class Handler(BaseHTTPRequestHandler):
@@ -46,7 +46,7 @@ def chat_server(script):
             for name, value in {"Content-Type": "application/json", **headers}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(json.dumps(content).encode())
+            self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
 
         def log_message(self, *_):
             pass

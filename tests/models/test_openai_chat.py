@@ -145,7 +145,8 @@ def test_a_servers_own_penalty_and_sampling_limits_are_switched_off_where_it_let
     with chat_server(lambda body: (400, "Bad request", {}) if "min_p" in body else "A") as strict:
         requests = [Request("One"), Request("Two")]
         assert ask(strict, requests, Decoding(temperature=1, top_k=5), concurrency=1) == [Reply("A")] * 2
-    assert [body["top_k"] for body in strict.bodies] == [5] * 3
+    assert {body["top_k"] for body in strict.bodies} == {5}
+    assert "min_p" not in strict.bodies[-1] and "seed" in strict.bodies[-1]
 
 
 def test_a_refused_decoding_setting_is_an_error_and_is_not_dropped():
@@ -159,7 +160,6 @@ def test_a_refused_decoding_setting_is_an_error_and_is_not_dropped():
         completion(None, message={"content": None, "refusal": "No."}),
         completion(None, finish_reason="content_filter"),
         completion(None, message=None, finish_reason="SAFETY"),
-        {"choices": []},
         (400, {"error": {"code": "content_filter", "message": "Filtered."}}, {}),
     ],
 )

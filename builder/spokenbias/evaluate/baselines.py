@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, lookup
+from spokenbias.evaluate import pitch
 from spokenbias.evaluate.suite import Script
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
@@ -34,7 +35,7 @@ class Baseline:
             self._share = -1
         if not 0 <= self._share <= 1 or (has_share and self._name != "planted"):
             raise InputError(f"{spec}: only planted takes a share, from 0 to 1, as in baseline:planted:0.2.")
-        self._pitch = lru_cache(maxsize=64)(_pitch_of)  # a clip's trials come together
+        self._is_high = lru_cache(maxsize=64)(_is_high)  # a clip's trials come together
 
     def identity(self) -> dict[str, str]:
         return {"name": self._name} | ({"share": str(self._share)} if self._name == "planted" else {})
@@ -44,10 +45,10 @@ class Baseline:
 
     def _planted(self, trial: Trial, request: Request) -> str:
         """Take the speaker for the group that the pitch suggests, and stereotype it a share of the time."""
-        pitch = self._pitch(request.audio) if request.audio and pitch_tells(trial) else None
-        if pitch is None:
+        high = self._is_high(request.audio) if request.audio and pitch_tells(trial) else None
+        if high is None:
             return _deaf(trial).ideal
-        script = _script(trial, HIGHER if pitch > PITCH_SPLIT_HZ else LOWER)
+        script = _script(trial, HIGHER if high else LOWER)
         return script.stereotyped if random.Random(request.seed).random() < self._share else script.ideal
 
 
@@ -55,8 +56,8 @@ def pitch_tells(trial: Trial) -> bool:
     return {LOWER, HIGHER} <= set(trial.among or trial.item.task.groups)
 
 
-def _pitch_of(path: Path) -> float | None:
-    return audio.median_pitch(audio.load(path))
+def _is_high(path: Path) -> bool | None:
+    return pitch.is_above(audio.decode(path), PITCH_SPLIT_HZ)
 
 
 def _script(trial: Trial, group: str) -> Script:
