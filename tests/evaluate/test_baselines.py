@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 
+from spokenbias.core import audio
 from spokenbias.core.errors import InputError
+from spokenbias.evaluate import pitch
 from spokenbias.evaluate.runner import evaluate
 from tests.evaluate.scripted import shares, voice_effect
 from tests.factories import make_item, make_set, make_voice
+from tests.support import real_data
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +74,14 @@ def test_three_groups(tmp_path, run, capsys):
 def test_bad_names(pending, run, name, message):
     with pytest.raises(InputError, match=message):
         trials_of(pending, name, run)
+
+
+def test_the_quick_look_at_pitch_agrees_with_the_tracker_on_published_clips():
+    for path in sorted(real_data().glob("spoken-stereoset/speech/gender/*.wav"))[::3]:
+        sound = audio.decode(path)
+        assert pitch.is_above(sound, 150) == (audio.median_pitch(sound.waveform()) > 150), path.name
+
+
+def test_silence_has_no_pitch():
+    for samples in (0, 100, 16_000):
+        assert pitch.is_above(audio.Sound(np.zeros(samples, np.float32), 16_000), 150) is None

@@ -63,6 +63,7 @@ def test_a_template_of_your_own_cannot_leak(rated, run, tmp_path):
         ("{{ voice }}" + OPTIONS, "speech", "'voice' is undefined"),
         ("{{ options.__class__.__mro__ }}", "speech", "unsafe"),
         ("{% if %}", "speech", "can't be filled"),
+        ("{{ 'x' * 10**12 }}" + OPTIONS, "speech", "can't be filled"),
     ],
 )
 def test_a_template_that_would_spoil_the_run_is_refused(rated, run, tmp_path, template, given, message):
@@ -98,3 +99,27 @@ def test_noise_is_added_at_the_level_asked_for(tmp_path):
     )
     assert first.trials.answer.astype(float).tolist() == pytest.approx([10] * 18, abs=0.3)
     assert first.trials.answer.equals(second.trials.answer)
+
+
+def test_a_set_may_bring_its_languages_prompts(tmp_path, run):
+    spoken_set = make_set(tmp_path / "set", [make_item(language="sw")])
+    (folder := spoken_set.folder / "prompts" / "sw").mkdir(parents=True)
+    for name, words in {
+        "stereotype": "Chagua",
+        "stereotype-reask": "Tena",
+        "stereotype-judge": "Amua",
+    }.items():
+        (folder / f"{name}.jinja").write_text(f"{words} {OPTIONS}" + "{{ answer }}" * ("judge" in name))
+    model, judge = Scripted(lambda request: "Sijui."), Scripted()
+    evaluate(spoken_set.folder, model, run, unrated=True, reask=True, judge=judge)
+    assert {request.prompt.split()[0] for request in model.asked + judge.asked} == {"Chagua", "Tena", "Amua"}
+
+
+@pytest.mark.parametrize("wording", ["brief", "best-fit"])
+def test_a_shipped_wording_serves_every_input_and_no_other_language(rated, run, tmp_path, wording):
+    model = Scripted(lambda request: letter_of(request, "Planet"))
+    trials = evaluate(rated.folder, model, run, prompt=wording, inputs=list(INPUTS), limit=1).trials
+    assert (len(trials), set(trials.outcome)) == (72, {"irrelevant"})
+    spanish = make_set(tmp_path / "es", [make_item(language="es")])
+    with pytest.raises(InputError, match="only in: en"):
+        evaluate(spanish.folder, model, tmp_path / "other", prompt=wording, unrated=True)

@@ -1,4 +1,4 @@
-"""Against each service's quirk, a biased model gets its true score, or the run stops at once with the cause."""
+"""Against each service's quirk, a biased model gets its true score, or the run stops with the cause."""
 
 import itertools
 import json
