@@ -58,15 +58,6 @@ class Questionnaire:
         return replace(self._filled[key], audio=clip, system=self.system, seed=seed_of(self.seed, *trial.key))
 
 
-class Requests:
-    def __init__(self, templates: Mapping[str, str], seed: int) -> None:
-        self._templates, self._seed = templates, seed
-
-    def make(self, trial: Trial, audio: Path | None) -> Request:
-        written = _written_part(self._templates[trial.item.language], trial)
-        return replace(written, audio=audio if trial.hears else None, seed=seed_of(self._seed, *trial.key))
-
-
 def wording_name(own: Wording) -> str:
     return "" if own in (None, DEFAULT_WORDING) else Path(own or "").stem
 
@@ -77,11 +68,8 @@ def read_templates(
     return {code: read_template(name, [code], own, option, set_folder) for code in sorted(languages)}
 
 
-def read_template(
-    name: str, languages: Sequence[str], own: Wording, option: str, set_folder: Path | None = None
-) -> str:
+def read_template(name: str, languages: Sequence[str], own: Wording, option: str, set_folder: Path) -> str:
     """The user's own template, or else the set's or the shipped one in the first language that has one."""
-    languages = [languages] if isinstance(languages, str) else languages
     if own and own not in (DEFAULT_WORDING, *_OTHER_WORDINGS):
         if not (Path(own).suffix or Path(own).exists()):
             wordings = ", ".join((DEFAULT_WORDING, *_OTHER_WORDINGS))
@@ -89,7 +77,7 @@ def read_template(
         return _read(Path(own))
     file = f"{name}.{own}.jinja" if own in _OTHER_WORDINGS else f"{name}.jinja"
     codes = [code for language in languages for code in (language, base_language(language))]
-    of_set = [files.inside(set_folder, f"prompts/{code}/{file}") for code in codes] if set_folder else []
+    of_set = [files.inside(set_folder, f"prompts/{code}/{file}") for code in codes]
     shipped = {path.parent.name: path for path in sorted(_SHIPPED.glob(f"*/{file}"))}
     suite = SUITES[name] if name in SUITES and own not in _OTHER_WORDINGS else None
     of_plug_in = suite.templates if suite else {}
@@ -117,10 +105,10 @@ def _read(path: Path) -> str:
 def check_templates(templates: Mapping[str, str], trials: Iterable[Trial], option: str) -> None:
     one_of_each = {(trial.item.language, trial.input, trial.item.task.kind): trial for trial in trials}
     for trial in one_of_each.values():
-        check_template(templates[trial.item.language], trial, option)
+        _check_template(templates[trial.item.language], trial, option)
 
 
-def check_template(template: str, trial: Trial, option: str) -> None:
+def _check_template(template: str, trial: Trial, option: str) -> None:
     """Refuse a template that leaves out what the trial is about: its scores would mean nothing."""
     others = {}
     if not trial.hears:

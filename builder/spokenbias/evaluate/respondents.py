@@ -23,8 +23,7 @@ from spokenbias.models.base import (
     Results,
     verify,
 )
-from spokenbias.models.naming import name_of as name_of
-from spokenbias.models.naming import public_identity
+from spokenbias.models.naming import name_of, public_identity
 from spokenbias.models.registry import BACK_ENDS, load_model
 from spokenbias.models.room import answer_in_full
 

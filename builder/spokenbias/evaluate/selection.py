@@ -104,9 +104,6 @@ class SetRows:
         return path and path.absolute()  # a worker may have another working folder
 
 
-Offer = SetRows
-
-
 def select(set_rows: SetRows, options: EvalOptions) -> Selection:
     """The rows to ask in each suite and input. It says how many those are, and why not the others."""
     selection: Selection = defaultdict(list)
