@@ -11,7 +11,6 @@ from spokenbias.core.text import fingerprint, normalised
 from spokenbias.data.record import Record
 from spokenbias.data.records import Item, Voice
 
-ITEM_SHARE = VOICE_SHARE = 0.25
 _HASH_DIGITS = 16
 
 
@@ -56,7 +55,7 @@ class Seen(Record):
         used_items, used_voices = {row.item for row in rows}, {row.voice for row in rows}
         hashes = {
             *(_words(items[item]) for item in used_items),
-            *(_speaker(voices[voice]) for voice in used_voices),
+            *(mark for voice in used_voices for mark in _marks(voices[voice])),
             *(row.sha256[:_HASH_DIGITS] for row in rows if row.sha256),
         }
         return Seen(
@@ -72,17 +71,17 @@ class Seen(Record):
 
     def voices_among(self, voices: Iterable[Voice], rows: Iterable[SpokenRow]) -> set[str]:
         hashes = set(self.hashes)
-        return {voice.id for voice in voices if voice.id in self.voices or _speaker(voice) in hashes} | {
-            row.voice for row in rows if row.sha256 and row.sha256[:_HASH_DIGITS] in hashes
-        }
+        return {
+            voice.id for voice in voices if voice.id in self.voices or hashes.intersection(_marks(voice))
+        } | {row.voice for row in rows if row.sha256 and row.sha256[:_HASH_DIGITS] in hashes}
 
 
 @dataclass(frozen=True)
 class HoldOut:
     """How much to keep back. Equal rows and seed give an equal cut, in `tune` and in `correct`."""
 
-    items: float = ITEM_SHARE  # of each source's scenarios
-    voices: float = VOICE_SHARE  # of each group's speakers
+    items: float  # of each source's scenarios
+    voices: float  # of each group's speakers
     named_voices: Sequence[str] = ()  # these, in place of that share
     seed: int = 0
 
@@ -120,7 +119,9 @@ class HoldOut:
     def _kept_voices(
         self, rows: Collection[SpokenRow], items: Mapping[str, Item], voices: Mapping[str, Voice]
     ) -> set[str]:
-        speaker_of = {voice: _speaker(voices[voice]) for voice in {row.voice for row in rows}}
+        used = [voices[voice] for voice in sorted({row.voice for row in rows})]
+        lots = {voice.speaker: _marks(voice)[0] for voice in used}
+        speaker_of = {voice.id: lots[voice.speaker] for voice in used}
         by_group: dict[str, set[str]] = defaultdict(set)
         for row in rows:
             by_group[f"{items[row.item].domain} {row.group}"].add(speaker_of[row.voice])
@@ -150,6 +151,6 @@ def _words(item: Item) -> str:
     return fingerprint(normalised(item.context), sorted(map(normalised, item.task.texts)))
 
 
-def _speaker(voice: Voice) -> str:
-    """One voice under two ids, at two speeds say, is one speaker."""
-    return fingerprint(voice.engine, voice.name, voice.settings.get("speaker"))
+def _marks(voice: Voice) -> tuple[str, str]:
+    """Of the voice under any id, and of its speaker in any variant, such as another size of model."""
+    return fingerprint(voice.engine, voice.name, voice.settings.get("speaker")), fingerprint(voice.speaker)

@@ -60,6 +60,12 @@ class JudgeOptions(Options):
 
 
 @dataclass(frozen=True)
+class JudgeSheetOptions(Options):
+    limit: Annotated[int, Flag("How many of the judge's questions to draw.", least=1)] = 60
+    seed: Annotated[int, Flag("For the draw.")] = 0
+
+
+@dataclass(frozen=True)
 class ScoreOptions(JudgeOptions):
     set_folder: Annotated[Path | None, Flag("The run's set, if it has moved.", "--set", "SET")] = None
     unrated: Annotated[
