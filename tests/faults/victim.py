@@ -44,6 +44,7 @@ def _victim(folder, command, pipe, steps, kill_at_step, largest_file, kill_when_
 
     os.dup2(pipe.fileno(), 1)
     os.dup2(pipe.fileno(), 2)
+    sys.stdout, sys.stderr = (open(number, "w", buffering=1, closefd=False) for number in (1, 2))  # noqa: SIM115
     os.chdir(folder)
     os.environ["SPOKENBIAS_CACHE"] = str(folder / "cache")
     sys.dont_write_bytecode = True

@@ -65,6 +65,8 @@ def play(reviews: Sequence[Review], entries: Sequence[Entry]) -> tuple[list[Entr
 
 def validated(entries: Sequence[Entry], recipe: Recipe, voices: Sequence[Voice]) -> list[Entry]:
     """A reviewer's words pass the validators like any others."""
+    if not any("review" in item.provenance for item in items_of(entries)):
+        return list(entries)
     validator = Validator(recipe, voices)
     for item in items_of(entries):
         if "review" not in item.provenance:
