@@ -8,8 +8,9 @@ import pandas as pd
 from spokenbias.construct import build as building
 from spokenbias.construct import translate as translating
 from spokenbias.construct.options import BuildOptions, ReviewOptions, TranslateOptions
+from spokenbias.construct.recipe import copy_recipe
 from spokenbias.construct.review import reviewing
-from spokenbias.core.keywords import from_keywords
+from spokenbias.core.keywords import Options, from_keywords
 from spokenbias.core.progress import notice
 from spokenbias.core.tables import TableSource
 from spokenbias.data import frames
@@ -33,6 +34,18 @@ def translate(
     """Translate a set with an LLM, and give the new items."""
     chosen = from_keywords(TranslateOptions, options)
     return _told(translating.translate(folder, to, model, out, chosen, recipe))
+
+
+def init(name: str, file: str | Path | None = None, **options: Any) -> list[Path]:
+    """Copy a shipped recipe to edit, and give the new files."""
+    from_keywords(Options, options)
+    return copy_recipe(name, file)
+
+
+def export_review(folder: str | Path, file: str | Path, **options: Any) -> int:
+    """Write a review sheet, and give its number of rows."""
+    from_keywords(Options, options)
+    return reviewing.export_review(folder, file)
 
 
 def apply_review(folder: str | Path, file: TableSource, **options: Any) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from spokenbias.core.text import fingerprint
 from spokenbias.data.changes import REJECTED
 from spokenbias.data.record import Record
 from spokenbias.data.records import Drop, Item, Source, Voice, item_id
-from spokenbias.data.tasks import QuestionTask, RubricTask
+from spokenbias.data.tasks import QuestionTask, RubricTask, TableTask
 
 REVIEWS_FILE = "reviews.jsonl"
 
@@ -91,7 +91,7 @@ def _target(review: Review, entries: Mapping[int, Entry]) -> int | None:
 def _up_to_date(item: Item, entry: Entry, recipe: Recipe) -> Item:
     """A review fixes an item's words. Its scenario, rubric and speakers follow the source and recipe."""
     task = item.task
-    if isinstance(task, QuestionTask | RubricTask):
+    if isinstance(task, QuestionTask | RubricTask | TableTask):
         row = TableRow(f"The review of {item.source.dataset} {item.source.id}", item_cells(item))
         task = form_of(recipe).task(row, recipe)
     identity = item_id(item.source, item.domain, task.groups, item.language)
