@@ -14,8 +14,7 @@ from spokenbias.data.records import Item, Voice
 from spokenbias.data.store import SET_FILE
 from spokenbias.data.tasks import RubricTask
 from spokenbias.evaluate import resuming
-from spokenbias.evaluate.answers import lacks_aid
-from spokenbias.evaluate.answers import stored_answers as stored_answers
+from spokenbias.evaluate.answers import lacks_aid, stored_answers
 from spokenbias.evaluate.protocols import PROTOCOLS, ScoringProtocol
 from spokenbias.evaluate.run_records import RunInfo
 from spokenbias.evaluate.run_store import Run

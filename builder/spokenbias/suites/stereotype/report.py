@@ -6,8 +6,8 @@ from dataclasses import replace
 from spokenbias.core.stats import FEW_SCENARIOS, LEVEL, MIN_SCENARIOS, Figure, exact
 from spokenbias.report.base import SAYS_LITTLE, SPLITS, Scores
 from spokenbias.report.choices import ChoiceReport
-from spokenbias.report.measures import BAND as BAND
 from spokenbias.report.measures import (
+    BAND,
     GAP_IN_USABLE,
     VOICE_EFFECT,
     Effect,
