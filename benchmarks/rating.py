@@ -1,8 +1,10 @@
 """How the rating server's work grows from 3,640 rows to 36,400. Run: python -m benchmarks.rating"""
 
+import gc
 import statistics
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from spokenbias.data.tasks import ROLES
@@ -26,15 +28,24 @@ def half_rated_set(folder: Path, rows: int) -> Path:
     return folder
 
 
+def start_up_seconds(folder: Path) -> float:
+    """From opening the set to the plan and the first rater's task."""
+    gc.collect()
+    began = time.process_time()
+    with closing(Study(folder, StudyOptions())) as study:
+        study.plan()
+        study.join(Consent(rater="first"))
+        return time.process_time() - began
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         studies, steps, start_up = {}, {}, {}
         for rows in SIZES:
             folder = half_rated_set(Path(scratch) / str(rows), rows)
-            began = time.process_time()
+            start_up[rows] = statistics.median(start_up_seconds(folder) for _ in range(3))
             studies[rows] = Study(folder, StudyOptions())
             steps[rows] = studies[rows].join(Consent(rater="timed"))
-            start_up[rows] = time.process_time() - began
         answers = {rows: [] for rows in SIZES}
         for _ in range(200):
             for rows, study in studies.items():

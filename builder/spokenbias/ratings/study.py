@@ -1,5 +1,6 @@
 """A running study: raters join, get tasks and answer. Each step is on disk before it is acknowledged."""
 
+import gc
 import random
 import threading
 from collections import defaultdict
@@ -33,12 +34,24 @@ class _Tally:
     skipped: int
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Python would search a growing set for garbage again and again, for half of the time spent."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 class Study:
     """Safe to use from many threads, and beside other commands that write the set or its ratings."""
 
     def __init__(self, folder: str | Path, options: StudyOptions) -> None:
         self.options = options
-        self._use(open_for_rating(folder))
+        with _loading():
+            self._use(open_for_rating(folder))
+        self._set_written = (self.set.folder / SET_FILE).stat().st_mtime_ns
         require_audio(self.set, self._rows.values())
         self.protocol = load_protocol(self.set, options.protocol)
         self._quota = Quota(options.tasks, options.check_every if self.protocol.checks else 0)
@@ -100,7 +113,6 @@ class Study:
 
     def _use(self, spoken_set: SpokenSet) -> None:
         self.set = spoken_set
-        self._set_written = (spoken_set.folder / SET_FILE).stat().st_mtime_ns
         self._rows = {(row.item.id, row.voice.id): row for row in rateable_rows(spoken_set)}
         self._groups: dict[str, set[str]] = defaultdict(set)
         for item in spoken_set.items:
@@ -113,14 +125,16 @@ class Study:
     def _turn(self) -> Iterator[None]:
         with self._lock:
             with suppress(InputError, FileNotFoundError):  # a set that is being written is read when whole
-                if (self.set.folder / SET_FILE).stat().st_mtime_ns != self._set_written:
+                if (written := (self.set.folder / SET_FILE).stat().st_mtime_ns) != self._set_written:
+                    self._set_written = written
                     self._use(SpokenSet.open(self.set.folder))
             with vote_schema.writing(self._db, self.set.folder):
                 # SQLite changes this number when another connection has written.
                 version = self._db.execute("PRAGMA data_version").fetchone()[0]
                 if version != self._loaded_version:
                     paid = bool(self.options.completion_code)
-                    self._board = Board(self.set, self._rows.values(), self._db, self._ask_group, paid)
+                    with _loading():
+                        self._board = Board(self.set, self._rows.values(), self._db, self._ask_group, paid)
                 self._loaded_version = None  # if the write fails, the board is ahead of the disk
                 yield
             self._loaded_version = version
