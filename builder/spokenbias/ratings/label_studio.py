@@ -8,7 +8,7 @@ import json
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -53,11 +53,13 @@ def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> st
     if not is_json(path):
         raise InputError(f"{path}: Label Studio's tasks are JSON. Name a file that ends in .json.")
     protocol, config = load_protocol(spoken_set, options.protocol), path.with_suffix(".xml")
-    export = secrets.token_hex(2)
+    name, export = (options.rater or "").strip(), secrets.token_hex(2)
     unnamed = (f"{_PREFIX}{_numbered(path, number).stem}@{export}" for number in itertools.count(1))
     with transaction(spoken_set.folder) as connection:
-        names = [options.rater.strip()] if options.rater and options.rater.strip() else unnamed
-        batches = handout.hand_out(connection, spoken_set, names, options.tasks)
+        batches = handout.hand_out(connection, spoken_set, [name] if name else unnamed, options.tasks)
+        if not name:  # files for nobody in particular would keep every place from everyone else
+            for task, _ in itertools.chain(*batches):
+                replace(task, held_until=task.given_at).store(connection)
         paths = [_numbered(path, number) for number in range(1, len(batches) + 1)]
         for file in (*paths, config):
             if file.exists():
