@@ -81,7 +81,7 @@ def test_the_printed_head_count_and_cost_finish_the_set(tmp_path, wait, items, t
     paid = [person for person in people if person.status == "APPROVED"]
     assert len(paid) == places < len(people)
     assert sum(person.step.done for person in paid) * (SECONDS_TO_LABEL + 0.6) <= 60 * minutes
-    assert {decision.raters for decision in decide_set(spoken_set).values()} == {5}
+    assert statuses(spoken_set.folder)["pending"] == 0
     assert study.resume(Consent(rater="one-too-many")).advice == "no_tasks"
 
 

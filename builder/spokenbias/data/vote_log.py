@@ -210,11 +210,13 @@ def copy_ratings(source: Path, target: Path) -> None:
                 new.execute(
                     f"INSERT OR IGNORE INTO {name} VALUES ({','.join('?' * len(row))})", [*values.values()]
                 )
+    if withdrawn:
+        with closing(connect(target)) as new:
+            new.execute("VACUUM")  # or erased ids would stay in the file's unused space
 
 
 def _erase(connection: sqlite3.Connection, people: Collection[sqlite3.Row]) -> None:
     """Remove these (pseudonym, rater). The pseudonyms stay barred, since earlier exports hold their votes."""
-    connection.execute("PRAGMA secure_delete = ON")  # or the ids would stay in the file's free pages
     known = known_raters(connection)
     raters = {known.get(folded(name)) for names in people for name in names}
     own = [names for names in connection.execute("SELECT * FROM pseudonyms") if names["rater"] in raters]

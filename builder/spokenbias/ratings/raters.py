@@ -34,6 +34,7 @@ class Rater:
     def cells(self) -> tuple[str, ...]:
         """As people read it, under COLUMNS."""
         reasons = "; ".join(filter(None, [self.excluded_because, self.platform_status]))
+        out = "not counted" if self.excluded_because is None else "excluded"
         return (
             self.rater if self.rater.isprintable() else repr(self.rater),  # no codes for the terminal
             self.pseudonym,
@@ -42,7 +43,7 @@ class Rater:
             "–" if self.agreement is None else f"{self.agreement:.0%}",
             f"{self.checks_passed} of {self.checks}" if self.checks else "–",
             str(self.flags),
-            ("counts" if self.counts else "excluded") + (f" ({reasons})" if reasons else ""),
+            ("counts" if self.counts else out) + (f" ({reasons})" if reasons else ""),
         )
 
 
