@@ -49,11 +49,11 @@ class SetTakes:
 
     def update(self, takes: Mapping[str, Take]) -> None:
         """Add takes by their keys, and forget those whose audio has left the set."""
-        replaced = {self.with_source(key.partition("-")[0]) for key in takes}
-        self._takes = {key: take for key, take in self._takes.items() if key not in replaced} | dict(takes)
+        # Of the keys that differ only in their source, the latest comes last.
+        self._takes = {key: take for key, take in self._takes.items() if key not in takes} | dict(takes)
         entries = (
             SetTake(key=key, version=cache.VERSION, take=take)
-            for key, take in sorted(self._takes.items())
+            for key, take in sorted(self._takes.items(), key=lambda entry: entry[0].partition("-")[0])
             if self._audio_path(take).is_file()
         )
         files.write_records(self._file, entries)
