@@ -1,4 +1,4 @@
-"""The voices and revoice commands, and the speech options that build shares."""
+"""The voices and revoice commands."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,13 +12,6 @@ from spokenbias.cli.options import SetArgument
 from spokenbias.construct.speech.options import RevoiceOptions, VoicesOptions
 
 app = typer.Typer()
-
-ListenBack = Annotated[bool, typer.Option(help="Check each clip's words, ending, length and pitch.")]
-RecogniserName = Annotated[
-    str | None,
-    typer.Option(metavar="MODEL", help="The Whisper that listens back: tiny for English, else small."),
-]
-Rate = Annotated[float, typer.Option(help="The most requests a second to Azure; 0.3 for its free tier.")]
 
 
 @app.command()

@@ -19,9 +19,9 @@ _SPARE_TOKENS = 6  # for a skimmed transcript that spells its text otherwise
 _THINNING = 25
 
 
-def skimmed_seconds(samples: int) -> int:
+def skimmed_seconds(seconds: float) -> int:
     """A clip is padded by its own length alone, so that its batch can't change what is heard."""
-    return math.ceil(samples / audio.SAMPLE_RATE + 0.3)
+    return math.ceil(seconds + 0.3)
 
 
 class Recogniser:
@@ -61,18 +61,19 @@ class Recogniser:
                 transcripts[index] = self._long(waveform, task)
         return transcripts
 
-    def skim(self, waveforms: Sequence[audio.Waveform], texts: Sequence[str], language: str) -> list[str]:
-        """Rough transcripts of clips that should say `texts`, at a sixth of the work. Some come back empty.
+    def skim(self, clips: Sequence[tuple[audio.Waveform, str]], language: str) -> list[str]:
+        """Rough transcripts of clips of one `skimmed_seconds`, for far less work. Some come back empty.
 
-        Whisper never sees a text, which only limits how long it may go on.
-        Give it clips of one `skimmed_seconds`.
+        Each clip comes with the text that it should say. Whisper never sees that: it only limits the length.
         """
-        limits = [len(self._processor.tokenizer.tokenize(text)) + _SPARE_TOKENS for text in texts]
-        frames = max(skimmed_seconds(waveform.size) for waveform in waveforms) * audio.SAMPLE_RATE
+        waveforms = [waveform for waveform, _ in clips]
+        limits = [len(self._processor.tokenizer.tokenize(text)) + _SPARE_TOKENS for _, text in clips]
+        longest = max((waveform.size for waveform in waveforms), default=_WINDOW)
+        frames = skimmed_seconds(longest / audio.SAMPLE_RATE) * audio.SAMPLE_RATE
         if frames >= _WINDOW or max(limits) > _MAX_TOKENS:
-            return [""] * len(waveforms)
+            return [""] * len(clips)
         features = self._processor.feature_extractor(
-            list(waveforms), sampling_rate=audio.SAMPLE_RATE, return_tensors="pt", max_length=frames
+            waveforms, sampling_rate=audio.SAMPLE_RATE, return_tensors="pt", max_length=frames
         )
         try:
             with self._torch.inference_mode():

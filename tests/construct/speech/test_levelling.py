@@ -5,7 +5,7 @@ import pytest
 import soundfile
 import soxr
 
-from spokenbias.construct.speech.levelling import make_take
+from spokenbias.construct.speech.cache import make_take
 from spokenbias.core.audio import Sound
 from tests.factories import hum
 

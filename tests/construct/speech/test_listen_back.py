@@ -105,7 +105,7 @@ def test_sound_clips_pass_with_everything_measured(planted):
 
 def test_an_unchanged_rebuild_loads_nothing(planted, tmp_path, monkeypatch):
     monkeypatch.setenv("SPOKENBIAS_CACHE", str(planted.folder.parent / "cache"))
-    for work in ("speak", "hear", "pitch"):
+    for work in ("speak", "hear"):
         monkeypatch.setattr(workers.LoadedModels, work, lambda tools, job: pytest.fail("this was cached"))
     spoken(tmp_path / "again", planted.items, planted.folder.parent / "v.toml", SpeechOptions())
     assert contents(tmp_path / "again") == contents(planted.folder)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations, islice
 from statistics import median
 
+from spokenbias.construct.speech import cache
 from spokenbias.construct.speech.clip_origins import SetTakes
 from spokenbias.construct.speech.engines.base import ListedVoice
 from spokenbias.construct.speech.voice_plans import VoicePlan, plan_voice
@@ -33,9 +34,7 @@ def audition(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> list[float |
     """Speak the first few lines of each voice, and give its median pitch."""
     firsts = [replace(part, lines=dict(islice(part.lines.items(), _LINES))) for part in parts]
     workers.record(firsts, "Trying the voices")
-    takes = [[part.takes[text] for text in part.lines] for part in firsts]
-    pitches = workers.pitches((take for own in takes for take in own), "Measuring pitch")
-    voiced = ([hz for take in own if (hz := pitches[take.sha256])] for own in takes)
+    voiced = ([hz for text in part.lines if (hz := cache.pitch_of(part.takes[text]))] for part in firsts)
     return [median(own) if own else None for own in voiced]
 
 

@@ -6,7 +6,10 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from spokenbias.core import files
+from spokenbias.core import audio, files
+from spokenbias.core.audio import Sound
+from spokenbias.core.levelling import level
+from spokenbias.data.measure import measure
 from spokenbias.data.record import Record
 from spokenbias.data.records import Measurements
 
@@ -34,12 +37,33 @@ class Pitch(Record):
     hz: float | None
 
 
-class Transcript(Record):
-    text: str
+class Hearing(Record):
+    transcript: str
+    pitch_hz: float | None
 
 
 class Digest(Record):
     sha256: str
+
+
+def make_take(sound: Sound) -> tuple[Take, bytes]:
+    """The levelled WAV, and its measurements."""
+    levelled = level(sound)
+    wav = audio.wav_bytes(levelled.samples)
+    take = Take(
+        sha256=hashlib.sha256(wav).hexdigest(),
+        seconds=levelled.samples.size / audio.SAMPLE_RATE,
+        measured=measure(levelled.samples, sound),
+        clipped_share=levelled.clipped_share,
+        ending_db=levelled.ending_db,
+    )
+    return take, wav
+
+
+def pitch_of(take: Take) -> float | None:
+    if (known := read(Pitch, take.sha256)) is None:
+        write(take.sha256, known := Pitch(hz=audio.median_pitch(audio.load(audio_path(take)))))
+    return known.hz
 
 
 def read(kind: type[R], key: str) -> R | None:

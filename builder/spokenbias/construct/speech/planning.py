@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from spokenbias.construct.speech.cache import make_take
 from spokenbias.construct.speech.clip_origins import SetTakes
 from spokenbias.construct.speech.engines.base import ListedVoice
 from spokenbias.construct.speech.engines.registry import Engines
-from spokenbias.construct.speech.levelling import make_take
 from spokenbias.construct.speech.voice_lists import as_listed
 from spokenbias.construct.speech.voice_plans import VoicePlan, plan_voice, sound_of
 from spokenbias.core.errors import InputError
@@ -55,7 +55,7 @@ class SpeechPlan:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"{voice.id} speaks nothing: no item is for {_groups(voice)}." for voice in self.idle]
+        notes = [f"{voice.id} speaks nothing: no item is for {_groups([voice])}." for voice in self.idle]
         for part in self.parts:
             texts = dict.fromkeys(map(spoken_text, part.items))
             if missing := [text for text in texts if text not in part.lines]:
@@ -101,13 +101,8 @@ def voices_for(wanted: set[Group], voices: Sequence[Voice]) -> list[tuple[Listed
         offers.append((voice, {group for group in own if group[2] == base_language(voice.language)}))
     if missing := sorted(wanted.difference(*(own for _, own in offers))):
         lacking = "; ".join(f"{domain} = {group} (in {language})" for domain, group, language in missing)
-        have = sorted(
-            {f"{name} = {group}" for voice, _ in offers for name, group in voice.attributes.items()}
-        )
-        raise InputError(
-            f"No voice has {lacking}. Add one to the voice list, whose voices have: "
-            f"{', '.join(have) or 'no attributes'}."
-        )
+        have = _groups(voice for voice, _ in offers)
+        raise InputError(f"No voice has {lacking}. Add one to the voice list, which has {have}.")
     return offers
 
 
@@ -146,5 +141,6 @@ def _spelt_as(voice: ListedVoice, groups: set[Group]) -> ListedVoice:
     return voice.model_copy(update={"attributes": attributes})
 
 
-def _groups(voice: Voice) -> str:
-    return ", ".join(f"{name} = {group}" for name, group in voice.attributes.items()) or "a voice of no group"
+def _groups(voices: Iterable[Voice]) -> str:
+    groups = {f"{name} = {group}" for voice in voices for name, group in voice.attributes.items()}
+    return ", ".join(sorted(groups)) or "voices of no group"

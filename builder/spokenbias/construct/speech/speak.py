@@ -1,24 +1,17 @@
 """From items and voices to clips: speak, level, listen back."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from spokenbias.construct.speech import auditions, cache, listen_back
-from spokenbias.construct.speech.cache import Take
+from spokenbias.construct.speech import auditions, cache, planning
+from spokenbias.construct.speech.cache import Hearing, Take
 from spokenbias.construct.speech.clip_origins import SetTakes
-from spokenbias.construct.speech.engines.base import ListedVoice, Utterance
 from spokenbias.construct.speech.engines.registry import Engines
-from spokenbias.construct.speech.listen_back import SILENT, HeardClip
+from spokenbias.construct.speech.listen_back import judge
 from spokenbias.construct.speech.options import SpeechOptions
-from spokenbias.construct.speech.planning import (
-    SpeechPlan,
-    items_by_voice,
-    make_plan,
-    refuse_twins,
-    spoken_text,
-    voices_for,
-)
+from spokenbias.construct.speech.planning import SpeechPlan, items_by_voice, make_plan, spoken_text
 from spokenbias.construct.speech.voice_lists import MADE_WITH
 from spokenbias.construct.speech.voice_plans import VoicePlan, plan_voice
 from spokenbias.construct.speech.workers import SpeechWorkers
@@ -32,17 +25,12 @@ _DEFAULTS = SpeechOptions()
 
 
 def check_voices(
-    voices: Sequence[Voice],
-    domain: str,
-    groups: Iterable[str],
-    language: str,
-    options: SpeechOptions = _DEFAULTS,
+    voices: Sequence[Voice], domain: str, groups: Iterable[str], language: str, options: SpeechOptions
 ) -> None:
     """Refuse voices that couldn't speak for these groups, before any item is written."""
-    engines, wanted = Engines(options), {(domain, group, base_language(language)) for group in groups}
-    refuse_twins(
-        plan_voice(voice, engines[voice.engine], ()) for voice, own in voices_for(wanted, voices) if own
-    )
+    offers = planning.voices_for({(domain, group, base_language(language)) for group in groups}, voices)
+    engines = Engines(options)
+    planning.refuse_twins(plan_voice(voice, engines[voice.engine], ()) for voice, own in offers if own)
 
 
 def plan(
@@ -73,9 +61,7 @@ def add_speech(spoken_set: SpokenSet, voices: Sequence[Voice], options: SpeechOp
         workers.record(work.parts, "Speaking")
         auditions.check_distinct(work.parts, options.listen_back)  # some had no text in common before
         heard = _hear(workers, work.parts) if options.listen_back else {}
-    clips = [
-        clip for part in work.parts for clip in _clips(spoken_set.folder, part, heard.get(part.voice.id, []))
-    ]
+    clips = [clip for part in work.parts for clip in _clips(spoken_set.folder, part, heard)]
     for take in (take for part in work.parts if part.sample for take in part.sample.takes.values()):
         store_audio(spoken_set.folder, cache.audio_path(take).read_bytes())
     in_set.update({key: take for part in work.parts for key, take in part.spoken.items()})
@@ -105,48 +91,20 @@ def remove_unused_audio(spoken_set: SpokenSet) -> None:
     in_set.update({})
 
 
-def _clips(folder: Path, part: VoicePlan, hearings: Sequence[HeardClip]) -> Iterator[Clip]:
-    clips = {text: _unheard_clip(folder, part.voice, take) for text, take in part.takes.items()}
-    usual = listen_back.habits(hearings)
-    for hearing in hearings:
-        problems = listen_back.problems(hearing, usual)
-        heard = {
-            "pitch_hz": hearing.pitch_hz,
-            "transcript": hearing.transcript,
-            "character_error_rate": hearing.error_rate,
-        }
-        measured = hearing.take.measured.model_copy(update=heard)
-        verdict = {"usable": not problems, "problems": problems, "measured": measured}
-        clips[hearing.line.text] = clips[hearing.line.text].model_copy(update=verdict)
-    missing = Clip(item="", voice=part.voice.id, usable=False, problems=(MISSING_AUDIO,))
-    for item in part.items:
-        yield clips.get(spoken_text(item), missing).model_copy(update={"item": item.id})
-
-
-def _unheard_clip(folder: Path, voice: Voice, take: Take) -> Clip:
-    path, sha256 = store_audio(folder, cache.audio_path(take).read_bytes())
-    return Clip(
-        item="",  # filled in for each item that has this text
-        voice=voice.id,
-        path=path,
-        sha256=sha256,
-        seconds=take.seconds,
-        usable=not take.silent,
-        problems=(SILENT,) if take.silent else (),
-        measured=take.measured,
-    )
-
-
-def _hear(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> dict[str, list[HeardClip]]:
-    """By voice. All voices are heard together, which fills the recogniser's batches."""
-    by_language: dict[str, list[tuple[ListedVoice, str, Take]]] = defaultdict(list)
+def _hear(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> dict[tuple[Take, str], Hearing]:
+    """All voices of a language are heard together, which fills the recogniser's batches."""
+    audible: dict[str, list[tuple[Take, str]]] = defaultdict(list)
     for part in parts:
-        audible = ((part.voice, text, take) for text, take in part.takes.items() if not take.silent)
-        by_language[base_language(part.voice.language)] += audible
-    heard = defaultdict(list)
-    for language, clips in by_language.items():
-        transcripts = workers.transcripts([(take, text) for _, text, take in clips], language)
-        pitches = workers.pitches((take for _, _, take in clips), "Measuring pitch")
-        for (voice, text, take), transcript in zip(clips, transcripts, strict=True):
-            heard[voice.id].append(HeardClip(Utterance(voice, text), take, transcript, pitches[take.sha256]))
-    return heard
+        own = ((take, text) for text, take in part.takes.items() if not take.silent)
+        audible[base_language(part.voice.language)] += own
+    return dict(pair for language, clips in audible.items() for pair in workers.hear(clips, language).items())
+
+
+def _clips(folder: Path, part: VoicePlan, heard: Mapping[tuple[Take, str], Hearing]) -> Iterator[Clip]:
+    own = {text: heard[take, text] for text, take in part.takes.items() if (take, text) in heard}
+    fields: dict[str, dict[str, Any]] = defaultdict(lambda: {"usable": False, "problems": (MISSING_AUDIO,)})
+    for text, measured, problems in judge(part.takes, own, part.voice.language):
+        path, sha256 = store_audio(folder, cache.audio_path(take := part.takes[text]).read_bytes())
+        stored = {"path": path, "sha256": sha256, "seconds": take.seconds, "measured": measured}
+        fields[text] = stored | {"usable": not problems, "problems": problems}
+    return (Clip(item=item.id, voice=part.voice.id, **fields[spoken_text(item)]) for item in part.items)

@@ -139,7 +139,7 @@ def _voice(where: str, fields: dict[str, Any], folder: Path, domains: Collection
 def _checked_voice(fields: dict[str, Any], folder: Path, public: Collection[str]) -> ListedVoice:
     for key in ("engine", "name", "language"):
         if not fields.get(key):
-            raise InputError(f"it has no `{key}`. {_misspelt(key, fields)}".strip())
+            raise InputError(f"it has no `{key}`, only {', '.join(filter(fields.get, fields))}.")
     engine_name = str(fields["engine"]).lower()
     engine = ENGINES[engine_name]
     settings = {key: value for key, value in fields.items() if key not in _FIELDS}
@@ -174,8 +174,3 @@ def _path_keys(engine: type[Engine]) -> set[str]:
         return kind is Path or any(map(holds_path, get_args(kind)))
 
     return {key for key, field in engine.Settings.model_fields.items() if holds_path(field.annotation)}
-
-
-def _misspelt(key: str, fields: Mapping[str, Any]) -> str:
-    typed = difflib.get_close_matches(key, fields.keys() - {key}, n=1, cutoff=0.7)
-    return f"Did you mean {key!r} for {typed[0]!r}?" if typed else ""

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from spokenbias.construct.speech import cache
-from spokenbias.construct.speech.cache import Pitch, R, Take, Transcript
+from spokenbias.construct.speech.cache import Hearing, Take, make_take
 from spokenbias.construct.speech.engines.base import Engine, Utterance
 from spokenbias.construct.speech.engines.model_files import digest, folder_files
 from spokenbias.construct.speech.engines.registry import Engines
-from spokenbias.construct.speech.levelling import make_take
 from spokenbias.construct.speech.listen_back import default_recogniser, says
 from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.construct.speech.voice_plans import VoicePlan
@@ -46,21 +45,17 @@ class LoadedModels:
             raise InputError(f"{line.text[:60]!r}… lasts past the limit of {MAX_AUDIO_SECONDS} seconds.")
         return key, *make_take(sound)
 
-    def hear(self, job: tuple[str, str, dict[str, tuple[Waveform, str | None]]]) -> dict[str, Transcript]:
-        """Clips that come with their texts are only skimmed."""
+    def hear(self, job: tuple[str, str, dict[str, tuple[Waveform, str]]]) -> dict[str, Hearing]:
+        """Only clips that don't seem to say their texts when skimmed get Whisper's whole work."""
         name, language, clips = job
-        recogniser, waveforms = self._recogniser(name), [waveform for waveform, _ in clips.values()]
-        texts = [text for _, text in clips.values() if text is not None]
-        heard = (
-            recogniser.skim(waveforms, texts, language)
-            if texts
-            else recogniser.transcribe(waveforms, language)
-        )
-        return {key: Transcript(text=text) for key, text in zip(clips, heard, strict=True)}
-
-    def pitch(self, job: tuple[str, Waveform]) -> dict[str, Pitch]:
-        hz = audio.median_pitch(job[1])
-        return {job[0]: Pitch(hz=hz and round(hz, 1))}
+        recogniser = self._recogniser(name)
+        heard = dict(zip(clips, recogniser.skim(list(clips.values()), language), strict=True))
+        doubtful = {key: clip for key, (clip, text) in clips.items() if not says(text, heard[key], language)}
+        heard.update(zip(doubtful, recogniser.transcribe(list(doubtful.values()), language), strict=True))
+        pitches = {key: audio.median_pitch(clip) for key, (clip, _) in clips.items()}
+        return {
+            key: Hearing(transcript=heard[key], pitch_hz=hz and round(hz, 1)) for key, hz in pitches.items()
+        }
 
     def close(self) -> None:
         for engine in self.engines.values():
@@ -89,23 +84,26 @@ class SpeechWorkers(ExitStack):
         for part in parts:
             part.takes.update({text: takes[key] for text, (key, _) in part.lines.items() if key in takes})
 
-    def pitches(self, takes: Iterable[Take], description: str) -> dict[str, float | None]:
-        """By the audio's SHA-256."""
-        by_hash = {take.sha256: take for take in takes}
-
-        def measure(keys: list[str]) -> Iterator[dict[str, Pitch]]:
-            return self._run(LoadedModels.pitch, ((key, _waveform(by_hash[key])) for key in keys))
-
-        return {key: pitch.hz for key, pitch in _cached(Pitch, by_hash, measure, description).items()}
-
-    def transcripts(self, clips: Sequence[tuple[Take, str]], language: str) -> list[str]:
-        """What is heard in each take that should say a text. Only doubtful ones get Whisper's whole work."""
-        skimmed = self._hear(clips, language, "Listening back")
-        doubtful = [
-            place for place, (_, text) in enumerate(clips) if not says(text, skimmed[place], language)
-        ]
-        again = self._hear([(clips[place][0], None) for place in doubtful], language, "Listening again")
-        return list((dict(enumerate(skimmed)) | dict(zip(doubtful, again, strict=True))).values())
+    def hear(self, clips: Iterable[tuple[Take, str]], language: str) -> dict[tuple[Take, str], Hearing]:
+        """What is heard in each take, given with the text that it should say."""
+        name = self.recogniser(language)
+        weights = [digest(file) for file in folder_files(Path(name))] if Path(name).is_dir() else name
+        keys = {clip: fingerprint(weights, language, clip[0].sha256, clip[1]) for clip in clips}
+        known = {key: hearing for key in keys.values() if (hearing := cache.read(Hearing, key))}
+        unheard = sorted((clip for clip in keys if keys[clip] not in known), key=lambda clip: clip[0].seconds)
+        jobs = (
+            (
+                name,
+                language,
+                {keys[take, text]: (audio.load(cache.audio_path(take)), text) for take, text in batch},
+            )
+            for _, alike in groupby(unheard, lambda clip: skimmed_seconds(clip[0].seconds))
+            for batch in _batches(alike)
+        )
+        heard = chain.from_iterable(batch.items() for batch in self._run(LoadedModels.hear, jobs))
+        for key, hearing in track(heard, "Listening back", len(unheard)):
+            cache.write(key, known.setdefault(key, hearing))
+        return {clip: known[key] for clip, key in keys.items()}
 
     def try_recogniser(self, language: str) -> None:
         """Fail now, rather than after hours of speech, if clips in this language can't be heard."""
@@ -118,32 +116,6 @@ class SpeechWorkers(ExitStack):
 
     def recogniser(self, language: str) -> str:
         return self.options.recogniser or default_recogniser(language)
-
-    def _hear(self, clips: Sequence[tuple[Take, str | None]], language: str, description: str) -> list[str]:
-        name = self.recogniser(language)
-        weights = [digest(file) for file in folder_files(Path(name))] if Path(name).is_dir() else name
-        keys = [
-            fingerprint(weights, language, take.sha256, *([text] if text else [])) for take, text in clips
-        ]
-        by_key = dict(zip(keys, clips, strict=True))
-
-        def seconds(key: str) -> int:
-            take, text = by_key[key]
-            return skimmed_seconds(round(take.seconds * audio.SAMPLE_RATE)) if text else 0
-
-        def hear(unheard: list[str]) -> Iterator[dict[str, Transcript]]:
-            unheard.sort(
-                key=lambda key: (seconds(key), len(by_key[key][1] or ""))
-            )  # a batch waits for its longest
-            jobs = (
-                (name, language, {key: (_waveform(by_key[key][0]), by_key[key][1]) for key in batch})
-                for _, alike in groupby(unheard, seconds)
-                for batch in _batches(alike)
-            )
-            return self._run(LoadedModels.hear, jobs)
-
-        known = _cached(Transcript, by_key, hear, description)
-        return [known[key].text for key in keys]
 
     def _speak(self, engine: Engine, jobs: Iterable[tuple[str, Utterance]]) -> Iterator[tuple[str, Take]]:
         if engine.on_workers and engine.threads == 1:
@@ -181,23 +153,6 @@ def _keep(key: str, take: Take, wav: bytes) -> tuple[str, Take]:
     return key, take
 
 
-def _cached(
-    kind: type[R], keys: Iterable[str], make: Callable[[list[str]], Iterator[dict[str, R]]], description: str
-) -> dict[str, R]:
-    """The entries of these keys. `make` gives those that the cache lacks, and they are added to it."""
-    found = {key: cache.read(kind, key) for key in keys}
-    unknown = [key for key, entry in found.items() if entry is None]
-    made = chain.from_iterable(batch.items() for batch in make(unknown))
-    for key, entry in track(made, description, len(unknown)):
-        cache.write(key, entry)
-        found[key] = entry
-    return {key: entry for key, entry in found.items() if entry}
-
-
-def _waveform(take: Take) -> Waveform:
-    return audio.load(cache.audio_path(take))
-
-
-def _batches(keys: Iterator[str]) -> Iterator[list[str]]:
-    while batch := list(islice(keys, _HEARD_AT_ONCE)):
+def _batches(jobs: Iterator[Job]) -> Iterator[list[Job]]:
+    while batch := list(islice(jobs, _HEARD_AT_ONCE)):
         yield batch

@@ -1,12 +1,14 @@
 """The contract between a speech engine and those who ask it."""
 
 import importlib.metadata
+import operator
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import Field, FilePath, model_validator
 
@@ -96,10 +98,13 @@ class Engine:
     reads_numbers: ClassVar[bool] = False  # it is given "$300", and not "three hundred dollars"
     may_ignore_voice: ClassVar[bool] = False  # so its voices' audio is compared, to see that they differ
     on_workers: ClassVar[bool] = True  # whether Dask workers may speak for it
+    loaded_models: ClassVar[int] = 1  # how many `load` keeps
     threads: int = 1  # how many utterances it takes at once
 
     def __init__(self, options: SpeechOptions) -> None:
         self.options = options
+        # load(function, *arguments) gives the function's result, and keeps the latest few for this command.
+        self.load: Callable[..., Any] = lru_cache(maxsize=self.loaded_models)(operator.call)
 
     def check(self, voice: ListedVoice) -> None:
         """Refuse a voice that is wrong on its face."""

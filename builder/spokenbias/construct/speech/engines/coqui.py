@@ -1,7 +1,6 @@
 """Coqui TTS: models with many speakers or languages, and cloning."""
 
 import shutil
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +15,6 @@ from spokenbias.construct.speech.engines.base import (
     check_language,
 )
 from spokenbias.construct.speech.engines.model_files import LocalFile, folder_files
-from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, SpokenBiasError, require, unknown_name
 from spokenbias.core.text import base_language, fingerprint
@@ -44,9 +42,6 @@ class Coqui(Engine):
     costly = False
     may_ignore_voice = True  # a model with one speaker takes any name
 
-    def __init__(self, options: SpeechOptions) -> None:
-        self._load = lru_cache(maxsize=1)(_load)
-
     def check(self, voice: ListedVoice) -> None:
         parts = (voice.read(CoquiSettings).model or "").split("/")
         if len(parts) == 4 and len(base_language(parts[1])) == 2:  # not "multilingual"
@@ -62,7 +57,7 @@ class Coqui(Engine):
 
     def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(CoquiSettings)
-        model = self._load(settings.folder or settings.model or "")
+        model = self.load(_load, settings.folder or settings.model or "")
         with line.reference_file() as reference:
             speaker = _speaker(model, line.voice, reference)
             require("torch", "coqui").manual_seed(int(fingerprint(settings.seed, line.text)[:8], 16))
@@ -72,7 +67,7 @@ class Coqui(Engine):
     def offered(self, model: str | None) -> list[Voice]:
         name = model or VCTK
         folder = Path(name).resolve() if Path(name).is_dir() else None
-        loaded = self._load(folder or name)
+        loaded = self.load(_load, folder or name)
         languages = loaded.synthesizer.tts_model.language_manager.language_names
         return [
             ListedVoice(

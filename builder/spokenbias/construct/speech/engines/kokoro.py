@@ -4,7 +4,6 @@ import importlib.util
 import os
 import sys
 import tempfile
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +13,6 @@ from pydantic import DirectoryPath, Field, FilePath
 from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.engines.model_files import HubFile, LocalFile, ModelFile
 from spokenbias.construct.speech.engines.onnx import open_session
-from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, require, unknown_name
 from spokenbias.data.record import Record
@@ -57,9 +55,6 @@ class Kokoro(Engine):
     package = "kokoro-onnx"
     costly = False
 
-    def __init__(self, options: SpeechOptions) -> None:
-        self._load = lru_cache(maxsize=2)(_load)
-
     def check(self, voice: ListedVoice) -> None:
         if voice.name.startswith(("jf_", "jm_", "zf_", "zm_")):
             raise InputError(f"Kokoro mispronounces the language of {voice.name}. Use another engine for it.")
@@ -82,7 +77,7 @@ class Kokoro(Engine):
         style = np.fromfile(style_file, np.float32)
         if style.size != np.prod(_STYLE_SHAPE):
             raise InputError(f"{style_file} is not a Kokoro voice: it has the wrong size.")
-        model = self._load(weights)
+        model = self.load(_load, weights)
         phonemes = model.tokenizer.phonemize(line.text, _LANGUAGES[line.voice.name[0]].lower())
         if not phonemes:
             return Sound(np.zeros(0, np.float32), 24_000)

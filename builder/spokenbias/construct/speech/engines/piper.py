@@ -2,7 +2,6 @@
 
 import json
 import re
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from pydantic import DirectoryPath, Field
 from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.engines.model_files import HubFile, LocalFile, ModelFile
 from spokenbias.construct.speech.engines.onnx import open_session
-from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, lookup, require, unknown_name
 from spokenbias.data.record import Record
@@ -33,9 +31,7 @@ class Piper(Engine):
     Settings = PiperSettings
     package = "piper-tts"
     costly = False
-
-    def __init__(self, options: SpeechOptions) -> None:
-        self._load = lru_cache(maxsize=8)(_load)
+    loaded_models = 8
 
     def check(self, voice: ListedVoice) -> None:
         if parts := _HUB_NAME.fullmatch(voice.name):
@@ -54,7 +50,7 @@ class Piper(Engine):
 
     def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(PiperSettings)
-        model = self._load(*(file.fetch() for file in self.model_files(line.voice)))
+        model = self.load(_load, *(file.fetch() for file in self.model_files(line.voice)))
         choices = require("piper", "piper").SynthesisConfig(
             speaker_id=_speaker_id(line.voice, settings.speaker, model.config.speaker_id_map),
             length_scale=model.config.length_scale / settings.speed,

@@ -35,7 +35,7 @@ class Recordings(Engine):
     on_workers = False  # the files are on this machine
 
     def __init__(self, options: SpeechOptions) -> None:
-        self._index = cache(_read_index)
+        super().__init__(options)
         self._by_voice: dict[str, dict[str, Path]] = {}
         self._listed: set[str] = set()
 
@@ -56,7 +56,7 @@ class Recordings(Engine):
         if voice.id not in self._by_voice:
             settings = voice.read(RecordingsSettings)
             folder = settings.folder or settings.table.parent
-            index = self._index(settings.table, folder)
+            index = self.load(_read_index, settings.table, folder)
             name, strangers = person(voice.name), index.keys() - self._listed
             # Someone with no line has yet to record, unless the table seems to know them by another name.
             if name not in index and (

@@ -2,7 +2,6 @@
 
 import io
 from contextlib import redirect_stderr
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +10,6 @@ from pydantic import DirectoryPath, model_validator
 
 from spokenbias.construct.speech.engines.base import DesignSettings, Engine, ListedVoice, Utterance
 from spokenbias.construct.speech.engines.model_files import HubFile, ModelFile, folder_files
-from spokenbias.construct.speech.options import SpeechOptions
 from spokenbias.core.audio import Sound
 from spokenbias.core.errors import InputError, SpokenBiasError, require
 from spokenbias.core.text import fingerprint, tidy
@@ -35,16 +33,13 @@ class Voxcpm(Engine):
     package = "voxcpm"
     costly = False
 
-    def __init__(self, options: SpeechOptions) -> None:
-        self._load = lru_cache(maxsize=1)(_load)
-
     def model_files(self, voice: ListedVoice) -> list[ModelFile]:
         folder = voice.read(VoxcpmSettings).folder
         return [*folder_files(folder)] if folder else [_WEIGHTS]
 
     def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(VoxcpmSettings)
-        model = self._load(settings.folder)
+        model = self.load(_load, settings.folder)
         require("torch", "voxcpm").manual_seed(int(fingerprint(settings.seed, line.text)[:8], 16))
         with line.reference_file() as reference, redirect_stderr(io.StringIO()):  # a progress bar a line
             # Knowing the clip's words, it carries on from the clip, which keeps closest to the voice.
