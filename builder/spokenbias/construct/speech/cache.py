@@ -42,6 +42,10 @@ class Hearing(Record):
     pitch_hz: float | None
 
 
+class Wording(Record):
+    text: str
+
+
 class Digest(Record):
     sha256: str
 

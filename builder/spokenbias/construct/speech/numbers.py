@@ -6,7 +6,8 @@ from functools import lru_cache
 import regex
 from num2words import num2words
 
-from spokenbias.core.text import base_language
+from spokenbias.construct.speech import cache
+from spokenbias.core.text import base_language, fingerprint
 
 _SENTENCE = regex.compile(r"(?<=[.!?] )(?=\p{Lu})")
 _LONGEST = 400  # characters for the library at once, whose work grows faster than the text
@@ -56,14 +57,18 @@ def in_words(text: str, language: str) -> str:
 
 
 def _by_library(text: str, code: str) -> str:
-    from kitten_text_processing import normalize_text
-
     if len(text) > _LONGEST and (space := text.rfind(" ", 0, len(text) // 2)) > 0:
         return f"{_by_library(text[:space], code)} {_by_library(text[space + 1 :], code)}"
-    with suppress(ValueError):  # its grammar has no reading, so the engine must find one
-        if len(text) <= _LONGEST and regex.search(r"\d", text):
-            return str(normalize_text(text, locale=code))
-    return text
+    if len(text) > _LONGEST or not regex.search(r"\d", text):
+        return text
+    # It takes a tenth of a second, which every plan would otherwise spend again.
+    if (known := cache.read(cache.Wording, key := fingerprint(text, code))) is None:
+        from kitten_text_processing import normalize_text
+
+        with suppress(ValueError):  # its grammar has no reading, so the engine must find one
+            text = normalize_text(text, locale=code)
+        cache.write(key, known := cache.Wording(text=text))
+    return known.text
 
 
 def _roman_in_words(match: regex.Match[str]) -> str:

@@ -109,6 +109,8 @@ def voices_for(wanted: set[Group], voices: Sequence[Voice]) -> list[tuple[Listed
 def make_plan(
     shares: Sequence[tuple[ListedVoice, Sequence[Item]]], engines: Engines, in_set: SetTakes | None
 ) -> SpeechPlan:
+    for voice, _ in shares:
+        engines[voice.engine].check(voice)
     parts = [
         plan_voice(voice, engines[voice.engine], map(spoken_text, items), items, in_set)
         for voice, items in shares

@@ -1,4 +1,4 @@
-"""Doing the costly work, here or on Dask workers. Only this process writes to the cache."""
+"""Doing the costly work, here or on Dask workers. This process caches what they give."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence

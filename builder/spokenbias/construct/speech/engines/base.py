@@ -107,7 +107,7 @@ class Engine:
         self.load: Callable[..., Any] = lru_cache(maxsize=self.loaded_models)(operator.call)
 
     def check(self, voice: ListedVoice) -> None:
-        """Refuse a voice that is wrong on its face."""
+        """Refuse a voice that is wrong on its face. Every voice of a list comes here before any speaks."""
 
     def model_files(self, voice: ListedVoice) -> Sequence[ModelFile]:
         """The files that decide how the voice sounds."""
