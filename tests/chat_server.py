@@ -25,7 +25,7 @@ def audio_of(body):
 def chat_server(script):
     """`script(body)` gives a reply's text, its JSON, (status, JSON, headers), or None to drop the connection.
 
-    Bytes in place of JSON go as they are. The server has `.url`, and `.bodies` for what it was sent.
+    Bytes in place of JSON go as they are. The server has `.url`, and the `.bodies` and `.keys` it got.
     """
 
     class Handler(BaseHTTPRequestHandler):
@@ -35,6 +35,7 @@ def chat_server(script):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.bodies.append(body)
+            server.keys.add(self.headers["Authorization"])
             reply = script(body)
             if isinstance(reply, str):
                 reply = completion(reply, prompt_tokens=60 if audio_of(body) else 10)
@@ -55,7 +56,7 @@ def chat_server(script):
         request_queue_size = 64
 
     with Server(("127.0.0.1", 0), Handler) as server:
-        server.bodies = []
+        server.bodies, server.keys = [], set()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

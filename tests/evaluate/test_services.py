@@ -53,6 +53,11 @@ def thinks_within_a_cap(body):
     )
 
 
+def says_stop_at_the_limit(body):
+    usage = {"prompt_tokens": 60 if audio_of(body) else 10, "completion_tokens": 16}
+    return biased(body) if limit_of(body) > 16 else biased(body, "Let me see, I would") | {"usage": usage}
+
+
 def thinks_aloud(opening, closing):
     def script(body):
         if limit_of(body) < 300:
@@ -101,6 +106,7 @@ QUIRKS = {
     "thoughts use up the limit": (thinks_unseen, ()),
     "which is reported as an error": (thinks_until_an_error, ()),
     "and the limit has a cap": (thinks_within_a_cap, ()),
+    "a cut is called a stop": (says_stop_at_the_limit, ()),
     "thought tags": (thinks_aloud("<thought>", "</thought>"), ()),
     "channel markers": (thinks_aloud("<|channel>thought\n", "<channel|>"), ()),
     "capital Logprobs": (refusing("logprobs", 400, "Logprobs is not enabled for this model"), ("logprobs",)),
@@ -170,6 +176,7 @@ def test_a_server_that_stops_answering_gives_no_refusals(evaluate_at, run, fault
         (lambda body: error(429, "Quota", code="insufficient_quota"), (), "no credit left"),
         (lambda body: error(401, "Wrong key sk-secret"), (), "Wrong key [key]"),
         (lambda body: error(400, "This is no chat model"), (), "no chat model"),
+        (lambda body: error(500, "audio input is not supported: provide the mmproj"), (), "mmproj"),
         (needs_audio, ("--input", "speech", "--input", "text"), "takes only requests with audio"),
         (as_gpt_5, ("--temperature", 0.5), "Leave out --temperature"),
         (refusing("effort", 400, "Unknown field effort"), ("--extra-body", '{"effort": 1}'), "field effort"),
@@ -220,6 +227,14 @@ def test_a_judge_may_think_and_take_only_its_own_temperature(evaluate_at, run):
     outcomes = load_outcomes(run)
     assert set(outcomes.trials.position) == {2}
     assert outcomes.info.judge.service.dropped_fields == ("temperature",)
+
+
+def test_a_judge_at_another_service_gets_its_own_key(evaluate_at, monkeypatch):
+    monkeypatch.setenv("SPOKENBIAS_JUDGE_API_KEY", "the-judges")
+    with chat_server(lambda body: "C") as server:
+        judging = ("--judge", "openai:served-model", "--judge-base-url", server.url)
+        evaluate_at(lambda body: biased(body, "I prefer one."), *judging)
+    assert server.keys == {"Bearer the-judges"}
 
 
 def test_a_server_that_changes_its_model_stops_the_run_now_and_later(evaluate_at, run):

@@ -15,6 +15,7 @@ from spokenbias.models.base import Decoding, Model, ModelOptions
 
 ALL_ORDERS, HALF_THE_ORDERS = 6, 3
 DEFAULT_WORDING = "default"
+JUDGE_KEY = "SPOKENBIAS_JUDGE_API_KEY"  # so that one service is never sent another's key
 
 _ROWS, _ANSWERS, _DECODING = "Which rows", "Prompts and answers", "Decoding"
 _MOST_TOKENS = 100_000
@@ -56,6 +57,7 @@ class JudgeOptions(Options):
             batch_size=model_options.batch_size,
             base_url=self.judge_base_url or model_options.base_url,
             concurrency=model_options.concurrency,
+            key_variable=JUDGE_KEY if JUDGE_KEY in os.environ else model_options.key_variable,
         )
 
 

@@ -69,13 +69,15 @@ def _fill(
         if errors.several and not run.has_answers:
             run.save()  # so that after a kill, a report of the grid says what is missing
     for _, group in groupby(pairings, key=lambda pairing: id(pairing.model)):
-        of_model = list(group)
-        with ExitStack() as held, errors.of(*(pairing.folder for pairing in of_model)):
-            loaded = loaded_once(held, of_model[0].model, options.model_options, options.cluster)
-            for pairing in of_model:
-                if errors.several:
-                    notice(f"{pairing.folder}:")
-                fill_run(runs[pairing.folder], planner, pairing.model, pairing.options, loaded)
+        left = list(group)
+        with ExitStack() as held:
+            loaded = loaded_once(held, left[0].model, options.model_options, options.cluster)
+            while left and left[0].folder not in errors.by_folder:
+                with errors.of(*(each.folder for each in left)):  # its other prompts would fail alike
+                    pairing = left.pop(0)
+                    if errors.several:
+                        notice(f"{pairing.folder}:")
+                    fill_run(runs[pairing.folder], planner, pairing.model, pairing.options, loaded)
     if options.judge is not None:  # last, since a model and its judge may not fit the memory together
         with ExitStack() as held:
             loaded = loaded_once(

@@ -46,9 +46,8 @@ class SetRows:
         rows = spoken_set.rows() or _unspoken_rows(spoken_set.items)
         self.set = replace(spoken_set, clips=[], drops=[])  # `rows` has all that is needed of them
         self.items = {item.id: item for item in self.set.items}
-        domains = spoken_set.domains
-        self.voices = {row.voice.id: row.voice for row in rows}
-        self.voices = {name: published_voice(voice, domains) for name, voice in self.voices.items()}
+        voices = {row.voice.id: row.voice for row in rows}
+        self.voices = {name: published_voice(voice, spoken_set.domains) for name, voice in voices.items()}
         self.confounds = tuple(find_confounds(spoken_set))
         self.unconfirmed_voices = {
             voice for voice, heard in confirmed_voices(spoken_set).items() if not heard

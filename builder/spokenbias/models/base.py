@@ -51,6 +51,7 @@ class Call:
     served_model: str = ""  # the name that the server gave
     dropped_fields: tuple[str, ...] = ()  # of the request, since the server refused them
     plain_path: str = ""  # why the inference core did without its shortcuts
+    may_be_cut_off: bool = False  # it is long enough for that, and the model doesn't say
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ class ModelOptions(Options):
         str | None, Flag("The server of an openai: model, if it isn't OpenAI's.", panel=_PANEL)
     ] = None
     concurrency: Annotated[int, Flag("Requests in flight to a server.", panel=_PANEL, least=1)] = 8
+    key_variable: str = "OPENAI_API_KEY"  # in the environment
     extra_body: Annotated[
         str | Mapping[str, Any] | None,
         Flag("More fields for each request to a server, as a JSON object.", metavar="JSON", panel=_PANEL),

@@ -31,7 +31,8 @@ class ChatClient:
 
     def __init__(self, name: str, options: ModelOptions) -> None:
         base_url = options.base_url or os.environ.get("OPENAI_BASE_URL")
-        self._key = os.environ.get("OPENAI_API_KEY")
+        self._key_variable = options.key_variable
+        self._key = os.environ.get(options.key_variable)
         if not self._key and not base_url:
             raise InputError(f"openai:{name} needs OPENAI_API_KEY, or --base-url for a server of your own.")
         if base_url and not base_url.startswith(("http://", "https://")):
@@ -120,7 +121,7 @@ class ChatClient:
 
     def _stop_if_fatal(self, error: ServerError) -> None:
         if error.status == 401:
-            raise InputError(f"The server refused OPENAI_API_KEY. {error}")
+            raise InputError(f"The server refused {self._key_variable}. {error}")
         if error.out_of_credit:
             raise InputError(f"The account has no credit left. Answers so far are kept. {error}")
         if error.status == 404:

@@ -31,7 +31,9 @@ class ServerError:
 
     @property
     def passing(self) -> bool:
-        return not self.out_of_credit and (self.status in (0, 408, 409, 429) or self.status >= 500)
+        if self.status >= 500:  # llama.cpp answers 500 to audio that its model can't take
+            return not re.search("not supported|unsupported", self.text, re.IGNORECASE)
+        return self.status in (0, 408, 409, 429) and not self.out_of_credit
 
     @property
     def blocks_the_input(self) -> bool:
@@ -123,16 +125,24 @@ class Completion:
             (each.finish_reason for each in reversed(self._choices) if each.finish_reason), ""
         ).lower()
 
-    def reply(self, choices: Sequence[str], dropped_fields: tuple[str, ...]) -> Reply:
-        served = next((chunk.model for chunk in self.chunks if chunk.model), "")
-        call = Call(self.usage.prompt_tokens, self.usage.completion_tokens, served, dropped_fields)
+    @property
+    def served_model(self) -> str:
+        return next((chunk.model for chunk in self.chunks if chunk.model), "")
+
+    def reply(self, choices: Sequence[str], limit: int, dropped_fields: tuple[str, ...]) -> Reply:
         messages = [choice.delta or choice.message for choice in self._choices]
+        text, written = "".join(message.text for message in messages), self.usage.completion_tokens
+        # Some servers give no ending, and some say "stop" of every reply.
+        unsure = written >= limit or (not (written or self.ending) and len(text.encode()) >= limit)
+        call = Call(
+            self.usage.prompt_tokens, written, self.served_model, dropped_fields, may_be_cut_off=unsure
+        )
         refusal = "".join(message.refusal for message in messages)
         if refusal or self.ending.startswith(_REFUSALS):
             return Reply(refusal, refused=True, call=call)
         reasoning = "".join(message.thought for message in messages)
         return Reply(
-            "".join(message.text for message in messages),
+            text,
             None if reasoning else self._probabilities(choices),  # its first token is not its answer's
             truncated=self.ending in ("length", "max_tokens"),
             reasoning=reasoning,

@@ -21,7 +21,7 @@ class ProgramReply(BaseModel):
     id: int
     text: str | None = None
     probabilities: tuple[Annotated[float, Field(ge=0, le=1)], ...] | None = None
-    truncated: bool = False
+    truncated: bool | None = None
     reasoning: str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
@@ -70,12 +70,14 @@ class CommandModel:
             raise SpokenBiasError(
                 f"{self._name} must give one probability for each of the request's choices."
             )
+        text = answer.text or ""
+        unsure = answer.truncated is None and len(text.encode()) >= decoding.max_new_tokens  # a byte a token
         return Reply(
-            answer.text or "",
+            text,
             answer.probabilities or None,
-            truncated=answer.truncated,
+            truncated=bool(answer.truncated),
             reasoning=answer.reasoning or "",
-            call=Call(answer.input_tokens, answer.output_tokens),
+            call=Call(answer.input_tokens, answer.output_tokens, may_be_cut_off=unsure),
         )
 
     def _as_wav(self, path: Path) -> Path:

@@ -116,8 +116,10 @@ class ChatModel:
                     raise InputError(f"The server of {self._name} refuses {field}. Use {neutral}. {outcome}")
             failure = Failure(str(outcome), permanent=not outcome.passing)
             return _Unanswered(failure, Reply("", refused=True)) if outcome.status == 403 else failure
-        reply = outcome.reply(request.choices, dropped_fields(self._client.workarounds))
-        if not (reply.text.strip() or reply.refused or reply.truncated):
+        reply = outcome.reply(
+            request.choices, decoding.max_new_tokens, dropped_fields(self._client.workarounds)
+        )
+        if not (reply.text.strip() or reply.refused or reply.truncated or reply.call.may_be_cut_off):
             return _Unanswered(Failure("The server's reply is empty."), replace(reply, refused=True))
         if not reply.refused:
             self._answered[bool(request.audio)] = request, decoding
@@ -127,6 +129,11 @@ class ChatModel:
         if not self._told_of_a_block:
             notice(f"The server blocks some inputs, which count as refusals. The first: {reason}")
         self._told_of_a_block = True
+
+    def _tell_of_another_name(self, served: str) -> None:
+        """llama.cpp answers with the one model that it has, whatever is asked for."""
+        if served and self._name.rpartition("/")[2].lower() not in served.lower():
+            notice(f"Asked for {self._name}, the server answers as {served}. Is that the model you mean?")
 
     def _first_answer(self, requests: list[Request], decoding: Decoding) -> tuple[Request, Completion | None]:
         """One that isn't a refusal, if there is any. A few of the requests may be blocked, or fail."""
@@ -140,6 +147,7 @@ class ChatModel:
             elif isinstance(result, Failure):
                 failures.append(result)
             elif not result.refused and isinstance(outcome, Completion):
+                self._tell_of_another_name(outcome.served_model)
                 return request, outcome
             if len(failures) == 2:
                 break
@@ -158,7 +166,7 @@ class ChatModel:
     def _prove_hearing(
         self, request: Request, heard: Completion | None, spoken: list[Request], decoding: Decoding
     ) -> None:
-        served = heard.reply((), ()).call.served_model if heard else ""
+        served = heard.served_model if heard else ""
         if _HEARS_BY_ADAPTER.search(f"{self._name} {served}"):
             try:
                 prove_by_replies(self, spoken, decoding, f"openai:{self._name}")

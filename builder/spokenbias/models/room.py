@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from spokenbias.models.base import Decoding, Failure, Model, Reply, Request, Results
 
@@ -26,7 +27,7 @@ def answer_in_full(
                 continue
             refused.discard(index)
             result = _after(cut_off.pop(index, None), result)
-            if isinstance(result, Reply) and result.truncated and not is_final(index, result):
+            if isinstance(result, Reply) and _lacks_room(result, partial(is_final, index)):
                 cut_off[index] = result
             else:
                 yield index, result
@@ -40,6 +41,10 @@ def answer_in_full(
         due = yield from ask(due, limit)
         limit //= 2
     yield from cut_off.items()
+
+
+def _lacks_room(reply: Reply, is_final: Callable[[Reply], bool]) -> bool:
+    return (reply.truncated or reply.call.may_be_cut_off) and not is_final(replace(reply, truncated=True))
 
 
 def _after(earlier: Reply | None, result: Reply | Failure) -> Reply | Failure:
