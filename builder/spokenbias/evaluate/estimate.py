@@ -17,7 +17,7 @@ from spokenbias.evaluate.answers import stored_answers
 from spokenbias.evaluate.filling import batch_of
 from spokenbias.evaluate.judging import judge_info
 from spokenbias.evaluate.options import GridOptions
-from spokenbias.evaluate.planning import Planner
+from spokenbias.evaluate.planner import Planner
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.selection import SetRows
 from spokenbias.evaluate.trials import Trial

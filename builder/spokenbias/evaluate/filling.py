@@ -12,7 +12,7 @@ from spokenbias.evaluate.asking import Round, ask
 from spokenbias.evaluate.baselines import BASELINE, HIGHER, LOWER, pitch_tells
 from spokenbias.evaluate.noise import Noise
 from spokenbias.evaluate.options import EvalOptions
-from spokenbias.evaluate.planning import Planner
+from spokenbias.evaluate.planner import Planner
 from spokenbias.evaluate.prompts import Questionnaire
 from spokenbias.evaluate.respondents import Batch, Respondent, Workers, holds_final_answer
 from spokenbias.evaluate.run_store import REASKS, RESPONSES, Run

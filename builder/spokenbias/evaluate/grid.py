@@ -23,13 +23,13 @@ _LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
-class Pairing:
+class GridRun:
     model: str | Model
     options: EvalOptions
     folder: Path
 
 
-def pairings(models: Models, out: Path, options: GridOptions) -> list[Pairing]:
+def pairings(models: Models, out: Path, options: GridOptions) -> list[GridRun]:
     """Those of one model stand together. A single one is `out` itself, unless that holds a grid already."""
     listed = [models] if isinstance(models, str) or not isinstance(models, Sequence) else list(models)
     listed = [model for at, model in enumerate(listed) if model not in listed[:at]]
@@ -41,7 +41,7 @@ def pairings(models: Models, out: Path, options: GridOptions) -> list[Pairing]:
     ]
     is_grid = runs_in(out) != [out] and all(each.name.count("--") for each in runs_in(out))
     if len(pairs) == 1 and not is_grid:
-        return [Pairing(*pairs[0], out)]
+        return [GridRun(*pairs[0], out)]
     if (out / RUN_FILE).exists():
         raise InputError(f"{out} holds a single run. Name a new folder for several models or prompts.")
     if out.is_file():
@@ -53,7 +53,7 @@ def pairings(models: Models, out: Path, options: GridOptions) -> list[Pairing]:
                 f"Two runs would share the folder {name}. Give prompts' files different names, "
                 "and model objects a `name` each."
             )
-    return [Pairing(*pair, folder) for pair, folder in zip(pairs, folders, strict=True)]
+    return [GridRun(*pair, folder) for pair, folder in zip(pairs, folders, strict=True)]
 
 
 def remove_unanswered(folder: Path) -> None:

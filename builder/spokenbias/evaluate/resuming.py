@@ -8,7 +8,7 @@ from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.core.progress import notice
 from spokenbias.data.records import Item
 from spokenbias.data.store import SET_FILE
-from spokenbias.evaluate.run_records import RunInfo, RunRow, Service, SuiteSettings
+from spokenbias.evaluate.run_records import RunInfo, RunRow, ServiceRecord, SuiteSettings
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.selection import Selection, SetRows
 from spokenbias.evaluate.trials import INPUTS, TrialKey
@@ -47,7 +47,7 @@ def served_model(known: str, call: Call, what: str) -> str:
     return served
 
 
-def service_after(run: Run, whose: str, known: Service, call: Call) -> Service | None:
+def service_after(run: Run, whose: str, known: ServiceRecord, call: Call) -> ServiceRecord | None:
     """The record with what a call adds to it, if it adds anything."""
     served = served_model(known.served_model, call, f"the {whose} of {run.folder}")
     dropped = sorted(set(call.dropped_fields) - set(known.dropped_fields))
@@ -57,7 +57,7 @@ def service_after(run: Run, whose: str, known: Service, call: Call) -> Service |
         notice(f"The {whose}'s server refuses {', '.join(dropped)}, so requests go without.")
     if "temperature" in dropped:
         notice(f"The {whose} samples at a temperature of its own, so another run may get other answers.")
-    return Service(
+    return ServiceRecord(
         served_model=served,
         dropped_fields=tuple(sorted([*known.dropped_fields, *dropped])),
         plain_path=known.plain_path or call.plain_path,

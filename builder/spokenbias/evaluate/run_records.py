@@ -37,7 +37,7 @@ class SuiteSettings(Record):
     groups: dict[str, tuple[str, ...]] = {}  # by domain, where the suite offers them as its options
 
 
-class Service(Record):
+class ServiceRecord(Record):
     """What the calls to a model have shown."""
 
     served_model: str = ""  # the server's name for it
@@ -48,7 +48,7 @@ class Service(Record):
 class JudgeInfo(Record):
     model: ModelName
     identity: Identity = {}
-    service: Service = Service()
+    service: ServiceRecord = ServiceRecord()
     prompt: dict[str, str]  # suite → template
     max_new_tokens: int = JUDGE_TOKENS
     fixed_limit: bool = True
@@ -64,7 +64,7 @@ class RunInfo(Record):
     model: ModelName
     name: str = ""  # the user's label for it
     identity: Identity = {}  # such as revision and dtype
-    service: Service = Service()
+    service: ServiceRecord = ServiceRecord()
     treatment: Treatment | None = None  # an adapter or a correction, which `model` names too
     options_hash: str = ""  # of the options that can change which model answers
     protocol: str = DEFAULT_PROTOCOL

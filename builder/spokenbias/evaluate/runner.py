@@ -15,7 +15,7 @@ from spokenbias.evaluate.filling import fill_run
 from spokenbias.evaluate.judging import judge_info, judge_run
 from spokenbias.evaluate.options import EvalOptions, GridOptions
 from spokenbias.evaluate.outcomes import Outcomes
-from spokenbias.evaluate.planning import Planner
+from spokenbias.evaluate.planner import Planner
 from spokenbias.evaluate.respondents import loaded_once
 from spokenbias.evaluate.run_store import RUN_FILE, Run
 from spokenbias.evaluate.scoring import finished_outcomes
@@ -28,7 +28,7 @@ def evaluate(set_folder: Path | str, model: str | Model, out: Path | str, **opti
     It raises SpokenBiasError if the run still lacks answers at the end. Those it has are kept.
     """
     chosen = from_keywords(EvalOptions, options)
-    (outcomes,) = _evaluate(set_folder, [grid.Pairing(model, chosen, Path(out))])
+    (outcomes,) = _evaluate(set_folder, [grid.GridRun(model, chosen, Path(out))])
     return outcomes
 
 
@@ -39,7 +39,7 @@ def evaluate_grid(
     return _evaluate(set_folder, grid.pairings(models, Path(out), options))
 
 
-def _evaluate(set_folder: Path | str, pairings: Sequence[grid.Pairing]) -> Iterator[Outcomes]:
+def _evaluate(set_folder: Path | str, pairings: Sequence[grid.GridRun]) -> Iterator[Outcomes]:
     planner = Planner(set_folder, pairings[0].options)
     errors = _Errors(several=len(pairings) > 1)
     with ExitStack() as held:
@@ -58,7 +58,7 @@ def _evaluate(set_folder: Path | str, pairings: Sequence[grid.Pairing]) -> Itera
 
 
 def _fill(
-    runs: dict[Path, Run], pairings: Sequence[grid.Pairing], planner: Planner, errors: "_Errors"
+    runs: dict[Path, Run], pairings: Sequence[grid.GridRun], planner: Planner, errors: "_Errors"
 ) -> None:
     options = pairings[0].options
     # A missing file shows before the long part.
