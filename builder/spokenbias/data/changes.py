@@ -7,7 +7,6 @@ from pathlib import Path
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
-from spokenbias.core.text import fingerprint
 from spokenbias.data.publishing import published_voice
 from spokenbias.data.records import Clip, Drop, Item, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info
@@ -147,11 +146,12 @@ def _listened_to(spoken_set: SpokenSet) -> bool:
     return any(clip.measured.transcript is not None for clip in spoken_set.clips)
 
 
-def _identity(voice: Voice) -> str:
-    """Another speaker of one model, or another design, is another person under the same id."""
+def _identity(voice: Voice) -> tuple[str, str]:
+    """Another design or clone is another person under the same id. A plan can't yet know of a twin."""
     public = published_voice(voice, ())
-    person = ("speaker", "description", "seed") if voice.designed else ("speaker",)
-    return fingerprint(voice.id, voice.engine, public.name, [public.settings.get(key) for key in person])
+    made_with = public.settings.get("made_with")
+    known = made_with | {"speaker": None} if isinstance(made_with, dict) else None
+    return voice.id, public.model_copy(update={"settings": public.settings | {"made_with": known}}).speaker
 
 
 def _wordings(items: Sequence[Item]) -> set[tuple[str, str]]:
