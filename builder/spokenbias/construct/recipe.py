@@ -218,12 +218,12 @@ def store_prompts(recipe: Recipe, out: Path) -> None:
     if recipe.folder is None:
         return
     codes = (base_language(recipe.language), recipe.language)  # pt-BR's outrank pt's
-    found = [path for code in codes for path in sorted((recipe.folder / "languages" / code).glob("*"))]
-    prompts = {path.name: path for path in found if path.suffix == ".jinja" or path.name == "answers.toml"}
+    folders = [recipe.folder / "languages" / code for code in codes]
+    prompts = {path.name: path for folder in folders for path in folder.glob("*.jinja")}
     target = files.inside(out, f"prompts/{recipe.language}")
     for name, path in prompts.items():
         files.write_whole(target / name, files.read_text(path))
-    for path in target.glob("*"):
+    for path in target.glob("*.jinja"):
         if path.name not in prompts:
             path.unlink()
 
