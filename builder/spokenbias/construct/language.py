@@ -1,6 +1,7 @@
 """What the validators and prompts know of a language. All of it comes from files."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -58,14 +59,20 @@ class LanguageFile(Section):
 class Pattern:
     """A search that gives up in time, since its expression may come with someone else's set."""
 
-    def __init__(self, expression: str, where: str) -> None:
-        self._where = where
+    def __init__(self, expression: str, where: str, at_once: bool = True) -> None:
+        """Compiling takes most of a small build's time, and many patterns are never needed."""
+        self._expression, self._where = expression, where
+        if at_once:
+            self.find("")
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
         try:
-            self._compiled = regex.compile(expression, regex.IGNORECASE)
+            return regex.compile(self._expression, regex.IGNORECASE)
         except regex.error as error:
             place = getattr(error, "pos", None) or 0
-            near = expression[max(0, place - 30) : place + 30]
-            raise InputError(f"{where}: a pattern is not valid near {near!r}: {error}.") from error
+            near = self._expression[max(0, place - 30) : place + 30]
+            raise InputError(f"{self._where}: a pattern is not valid near {near!r}: {error}.") from error
 
     def all(self, text: str) -> list[regex.Match[str]]:
         try:
@@ -88,6 +95,7 @@ class Language:
     def __init__(self, code: str, own_rules: dict[str, Any] | None = None) -> None:
         """The shipped rules of the language, if any, with the user's own added to them."""
         self._where = f"languages/{code}/{LANGUAGE_FILE}"
+        self._is_users = bool(own_rules)  # whose faults must show at once
         shipped = language_file(TEMPLATES, code, LANGUAGE_FILE)
         if not shipped and not own_rules:
             known = sorted(path.parent.name for path in TEMPLATES.glob(f"languages/*/{LANGUAGE_FILE}"))
@@ -124,7 +132,7 @@ class Language:
         body = "|".join(f"(?:{self._filled(part, self._terms | terms)})" for part in expressions) or _NOTHING
         # An edge holds unless it splits a word, so an expression may start or end with punctuation.
         edge = r"(?:(?<!\w)|(?!\w))" if self.rules.spaces else ""
-        return Pattern(f"{edge}(?:{body}){edge}", self._where)
+        return Pattern(f"{edge}(?:{body}){edge}", self._where, self._is_users)
 
     def _filled(self, expression: str, terms: dict[str, str], within: tuple[str, ...] = ()) -> str:
         def fill(match: regex.Match[str]) -> str:
