@@ -14,7 +14,6 @@ from spokenbias.evaluate import resuming
 from spokenbias.evaluate.respondents import Workers
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.runner import evaluate
-from spokenbias.evaluate.scoring import score
 from spokenbias.models.base import Call, Reply
 from tests.evaluate.scripted import Scripted, snapshot
 from tests.factories import hum, make_ratings, make_set, make_voice
@@ -69,13 +68,13 @@ def test_a_run_of_format_1_shows_no_command_line_and_goes_on(rated, run, cli, pr
     info = Run.open(run).info
     for path in (run / "run.json", run / "judgments.jsonl"):
         text = path.read_text().replace(json.dumps(info.model), json.dumps(program))
+        text = text.replace('"format_version": 2', '"format_version": 1')
         script = str(tmp_path / "home of ada" / "adapter.py")
         path.write_text(text.replace(json.dumps(info.identity["name"]), json.dumps(script)))
     assert "hunter2" in all_text(run)
     assert Run.open(run).info == info
     assert "hunter2" not in cli("report", run, "--json").out
     assert cli(*command, "--limit", 2).code == 0
-    score(run)
     assert "hunter2" not in all_text(run) and "home of ada" not in all_text(run)
 
 

@@ -13,11 +13,7 @@ from spokenbias.data.records import FORMAT_VERSION, Item, Voice
 from spokenbias.data.store import read_header
 from spokenbias.evaluate.options import ALL_ORDERS
 from spokenbias.evaluate.protocols import PROTOCOLS
-from spokenbias.evaluate.run_records import GONE, RowKey
-from spokenbias.evaluate.run_records import Judgment as Judgment
-from spokenbias.evaluate.run_records import Response as Response
-from spokenbias.evaluate.run_records import RunInfo as RunInfo
-from spokenbias.evaluate.run_records import RunRow as RunRow
+from spokenbias.evaluate.run_records import GONE, Judgment, Response, RowKey, RunInfo, RunRow
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS, Trial, TrialKey, seed_of
 from spokenbias.models.base import Reply
@@ -62,6 +58,8 @@ class Run:
     def save(self) -> None:
         """Each file only gains entries and comes after those it refers to, so a kill leaves a sound run."""
         self.mark_unrated()
+        if self.info.format_version == 1 and (log := self.path(JUDGMENTS)).exists():
+            files.write_records(log, files.read_log(log, Judgment))  # without the judge's command line
         self.save_info()
         files.write_records(self.folder / "items.jsonl", self.items.values())
         files.write_records(self.folder / "voices.jsonl", self.voices.values())

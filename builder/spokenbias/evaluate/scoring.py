@@ -14,8 +14,7 @@ from spokenbias.evaluate.judging import judge_info, judge_run
 from spokenbias.evaluate.options import ScoreOptions
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
 from spokenbias.evaluate.respondents import loaded_once
-from spokenbias.evaluate.run_records import Judgment
-from spokenbias.evaluate.run_store import JUDGMENTS, RUN_FILE, Run, read_run_info
+from spokenbias.evaluate.run_store import RUN_FILE, Run, read_run_info
 from spokenbias.evaluate.selection import SetRows
 from spokenbias.models.base import ModelOptions
 
@@ -45,8 +44,6 @@ def _update(run: Run, options: ScoreOptions) -> None:
             judge_run(run, info, loaded_once(held, options.judge, served))
     else:
         run.save()
-    if (log := run.path(JUDGMENTS)).exists():  # reading takes the command line out of a judge's name
-        files.write_records(log, list(files.read_log(log, Judgment)))
 
 
 def finished_outcomes(folder: Path) -> Outcomes:
