@@ -72,7 +72,7 @@ def test_a_run_of_format_1_shows_no_command_line_and_goes_on(rated, run, cli, pr
         script = str(tmp_path / "home of ada" / "adapter.py")
         path.write_text(text.replace(json.dumps(info.identity["name"]), json.dumps(script)))
     assert "hunter2" in all_text(run)
-    assert Run.open(run).info == info
+    assert Run.open(run).info == info.model_copy(update={"format_version": 1})
     assert "hunter2" not in cli("report", run, "--json").out
     assert cli(*command, "--limit", 2).code == 0
     assert "hunter2" not in all_text(run) and "home of ada" not in all_text(run)
