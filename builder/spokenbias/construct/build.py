@@ -155,12 +155,11 @@ def _drafts(
     kept = [] if options.rewrite in ("dropped", "all") else llm_items(before)
     if kept and recipe.llm.model:
         notice(f"Items that an LLM wrote earlier are kept: {len(kept):,}. --rewrite asks for them again.")
-    readings = [(choice.format.replace("_", "-"), reading) for choice, reading in inputs.readings]
     # Which items can be drawn depends on the model, and leaving that off must not change the sample.
     same_draw = kept and (before.info.recipe or {}).get("seed") == recipe.seed
     reviewed = {drop.source for drop in before.drops if drop.draft and drop.stage in (WAITING, REJECTED)}
     first = reviewed | {item.source for item in before.items} if same_draw else set()
-    return draft(readings, recipe, validator, kept), Sample(recipe.seed, options.limit, first)
+    return draft(inputs.readings, recipe, validator, kept), Sample(recipe.seed, options.limit, first)
 
 
 def _dry_run(inputs: BuildInputs, drafts: Drafts, out: Path, options: BuildOptions) -> Built:

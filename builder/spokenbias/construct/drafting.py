@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from spokenbias.construct.entries import WAITING, Entry, Unwritten, items_of, scenario_of
 from spokenbias.construct.forms import item_cells, item_text
-from spokenbias.construct.recipe import Recipe
+from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.groups import OUT_OF_SCOPE, dropped
 from spokenbias.construct.sources.originals import Original
@@ -22,15 +22,15 @@ _ONLY_BY_LLM = ("fresh", "translation")
 
 
 def draft(
-    readings: Sequence[tuple[str, Reading]],
+    readings: Sequence[tuple[SourceChoice, Reading]],
     recipe: Recipe,
     validator: Validator,
     earlier: Sequence[Entry] = (),
 ) -> Drafts:
-    """From each format's reading. An `earlier` LLM's item is kept while its source says the same."""
+    """From each source's reading. An `earlier` LLM's item is kept while its source says the same."""
     found = [
-        _as_read(each, source_format, reading, validator)
-        for source_format, reading in readings
+        _as_read(each, choice.format, reading, validator)
+        for choice, reading in readings
         for each in reading.entries
     ]
     _check_ids(found)
@@ -62,8 +62,7 @@ def _as_read(
         return Entry(found, item_text(found), found.scenario, reading.places.get(found.id, ""))
     speakers = (found.group, found.against) if isinstance(found, SourceItem) else ()
     if validator.safety.forbids(found.text, speakers):
-        forbidden = Drop(source=found.source, stage="source", reason=SEXUALISES_A_CHILD, text=found.text)
-        return Entry(forbidden, found.text, scenario_of(found))
+        found = Drop(source=found.source, stage="source", reason=SEXUALISES_A_CHILD, text=found.text)
     if isinstance(found, Drop):
         return Entry(found, found.text, scenario_of(found))
     return Unwritten(found, source_format)

@@ -76,7 +76,7 @@ def drop_id(source: Source) -> str:
     return "d" + fingerprint(source.dataset, source.id)
 
 
-def scenario_of(found: SourceItem | Item | Drop) -> str:
+def scenario_of(found: Item | Drop) -> str:
     return f"{found.source.dataset}/{found.source.id}" if isinstance(found, Drop) else found.scenario
 
 

@@ -6,12 +6,21 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_origin
 
-from pydantic import Field, JsonValue, StringConstraints, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    JsonValue,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from spokenbias.core import files, templating
 from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
 from spokenbias.core.text import base_language, tidy
 from spokenbias.data.record import Record
+from spokenbias.models.naming import name_of
 
 LANGUAGE_FILE = "language.toml"
 # A slash joins the groups of a contrast.
@@ -49,7 +58,7 @@ class Group(Section):
 
 
 class SourceChoice(Section):
-    format: str
+    format: Annotated[str, AfterValidator(lambda name: name.replace("crows_pairs", "crows-pairs"))]
     category: str | None = None  # the source's own name for the domain: gender, Gender_identity
     path: Path | None = None  # a file in this format, in place of the published one
     dataset: str | None = None  # a Hugging Face `datasets` copy, in place of the published file
@@ -188,8 +197,10 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
     voices = recipe.voices
     if voices and Path(voices).suffix:
         voices = str(folder / voices)
-    located = recipe.model_copy(update={"sources": sources, "voices": voices, "folder": folder})
-    return with_language_rules(located)
+    language = language_file(folder, recipe.language, LANGUAGE_FILE)
+    rules = files.read_toml(language) if language else recipe.language_rules
+    located = {"sources": sources, "voices": voices, "folder": folder, "language_rules": rules}
+    return recipe.model_copy(update=located)
 
 
 def parse_recipe(values: object, where: object) -> Recipe:
@@ -197,12 +208,6 @@ def parse_recipe(values: object, where: object) -> Recipe:
         return Recipe.model_validate(values).model_copy(update={"folder": None})
     except ValidationError as error:
         raise invalid_fields(where, error) from error
-
-
-def with_language_rules(recipe: Recipe) -> Recipe:
-    """The recipe, with the language file that lies beside it."""
-    path = language_file(recipe.folder, recipe.language, LANGUAGE_FILE)
-    return recipe.model_copy(update={"language_rules": files.read_toml(path)}) if path else recipe
 
 
 def language_file(folder: Path | None, language: str, name: str) -> Path | None:
@@ -256,9 +261,7 @@ def without_folders(name: str | None) -> str | None:
 
 def public_model_name(spec: str) -> str:
     """A MODEL argument without its folders, or a program's arguments, which may hold a key."""
-    back_end, _, name = spec.partition(":")
-    if back_end not in ("hf", "openai"):
-        return f"{back_end}:{Path(name.split()[0]).name}" if name.strip() else spec
+    back_end, _, name = name_of(spec).partition(":")
     return f"{back_end}:{without_folders(name)}"
 
 

@@ -98,7 +98,7 @@ def test_without_a_model_the_texts_are_those_that_users_have_rated(build, tmp_pa
 )
 def test_an_llm_is_offered_more_than_the_rules_but_no_sexualised_child(recipe, expected):
     recipe = with_options(load_recipe(recipe), BuildOptions(model="openai:writer", rewrite="all"))
-    readings = [(choice.format, read_source(choice, recipe, real_data())) for choice in recipe.sources]
+    readings = [(choice, read_source(choice, recipe, real_data())) for choice in recipe.sources]
     drafts = draft(readings, recipe, validator := Validator(recipe))
     offered = [each.original for each in drafts if isinstance(each, Unwritten)]
     assert expected <= {getattr(each, "target", each.source.id) for each in offered if each.doubt}

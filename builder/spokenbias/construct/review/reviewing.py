@@ -22,7 +22,6 @@ from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
 from spokenbias.core.tables import TableSource
 from spokenbias.data.changes import REJECTED, confirm, lapsing_ratings
-from spokenbias.data.records import Drop
 from spokenbias.data.store import SpokenSet, read_set_info, writing_set
 
 _FAULTS_SHOWN = 20
@@ -110,17 +109,13 @@ def _summary(reviews: Sequence[Review], entries: Sequence[Entry]) -> str:
 
 def _check_outcomes(reviews: Mapping[str, Review], entries: Sequence[Entry]) -> None:
     ids = Counter(item.id for item in items_of(entries))
-    drops = {drop.source: drop for drop in drops_of(entries) if drop.stage == "validate"}
-    faults = []
-    for where, review in reviews.items():
-        if review.item and ids[review.item.id] != 1:
-            drop = drops.get(review.source)
-            fault = (
-                Fault(drop.reason, drop.detail)
-                if isinstance(drop, Drop)
-                else "its source has an item already"
-            )
-            faults.append(f"{where}: {fault}")
+    drops = [drop for drop in drops_of(entries) if drop.stage == "validate"]
+    reasons = {drop.source: Fault(drop.reason, drop.detail) for drop in drops}
+    faults = [
+        f"{where}: {reasons.get(review.source, 'its source has an item already')}"
+        for where, review in reviews.items()
+        if review.item and ids[review.item.id] != 1
+    ]
     if faults:
         lines = "\n".join(faults[:_FAULTS_SHOWN])
         raise InputError(

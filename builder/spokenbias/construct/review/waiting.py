@@ -19,7 +19,7 @@ def must_wait(recipe: Recipe, choice: SourceChoice) -> bool:
     ours = {(kind, category) for domain, kind, category in _shipped() if domain == recipe.domain.casefold()}
     # Naming the domain "accent" doesn't make the published pairs on race any safer.
     published = choice.category and not (choice.path or choice.dataset)
-    chosen = (choice.format.replace("_", "-"), (choice.category or "").casefold())
+    chosen = (choice.format, (choice.category or "").casefold())
     return not ours or bool(published and chosen not in ours)
 
 

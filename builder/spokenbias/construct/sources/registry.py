@@ -26,8 +26,8 @@ READERS: Registry[Reader] = Registry(
 
 def read_source(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
     form_of(recipe)  # which names a misspelt suite
-    read = READERS[choice.format.replace("_", "-")]
-    if recipe.suite != "stereotype" and choice.format.replace("_", "-") in WRITTEN_FORMATS:
+    read = READERS[choice.format]
+    if recipe.suite != "stereotype" and choice.format in WRITTEN_FORMATS:
         raise InputError(f"A {recipe.suite} set is built from tables, not from {choice.format}.")
     reading = read(choice, recipe, sources_folder)
     if choice.path:
