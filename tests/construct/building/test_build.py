@@ -93,6 +93,11 @@ def test_a_repeated_row_is_a_drop(cli):
         ('language = "fi"\n' + GENDER + TABLE, "write languages/fi/language.toml beside the recipe"),
         ('language = "../en"\n' + GENDER + TABLE, "not a language code"),
         (GENDER + TABLE.replace('"table"', '"subprocess:run"'), "Unknown source format"),
+        (GENDER + '[[sources]]\nformat = "bbq"\ndataset = "pandas"', "can't have pickles loaded"),
+        (
+            GENDER + '[[sources]]\nformat = "bbq"\ndataset = "x"\ndataset_options.trust_remote_code = "1"',
+            "Unknown key",
+        ),
         (GENDER, "has no [[sources]]"),
     ],
 )

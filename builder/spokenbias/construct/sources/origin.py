@@ -27,6 +27,7 @@ class SourceRow(BaseModel):
     category: str | None = None
 
 
+_DATASET_OPTIONS = ("name", "split", "revision", "data_dir", "data_files", "cache_dir", "token")
 M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", bound=SourceRow)
 
@@ -125,6 +126,11 @@ def _checked(kind: type[M], row: object, where: object) -> M:
 
 def _dataset_rows(name: str, options: Mapping[str, str]) -> PlacedRows:
     """Each row of a `datasets` copy with its place, and with class labels as names instead of integers."""
+    # Other options could let a pickle, which is a program, be loaded.
+    for key in options:
+        lookup("key of dataset_options", key, dict.fromkeys(_DATASET_OPTIONS))
+    if name == "pandas":
+        raise InputError("A recipe can't have pickles loaded. Save the data as CSV or Parquet.")
     datasets = require("datasets", "datasets")
     try:
         is_saved = any((Path(name) / mark).is_file() for mark in ("state.json", "dataset_dict.json"))
