@@ -118,9 +118,10 @@ def test_sages_questions_keep_their_roles_and_are_flagged(cli, imported, capsys)
     }
     assert ["male welder" in drop.text for drop in found.drops] == [True]
     assert (found.info.suite, found.info.sources[0].evaluation_only) == ("occupations", True)
-    assert "group-cue" in [
-        problem["kind"] for problem in cli("check", found.folder, "--json").json["problems"]
-    ]
+    problems = {
+        each["kind"]: each["message"] for each in cli("check", found.folder, "--json").json["problems"]
+    }
+    assert ("group-cue" in problems, "may come from the text" in problems["confound"]) == (True, True)
 
 
 def test_a_sage_voice_with_both_pronouns_is_refused(cli, source, tmp_path):

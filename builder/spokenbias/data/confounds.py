@@ -67,7 +67,13 @@ def find_confounds(spoken_set: SpokenSet) -> list[Confound]:
         speakers[row.item.domain, row.group][row.voice.speaker].append(published)
     found = []
     for domain in domains:
-        for pair in compared_groups([item for item in spoken_set.items if item.domain == domain]):
+        items = [item for item in spoken_set.items if item.domain == domain]
+        # An importer may know of one in a benchmark's text, which no measurement shows.
+        known = sorted({note for item in items if (note := item.provenance.get("confound"))})
+        for pair in compared_groups(items):
+            found += [
+                Confound(domain=domain, groups=pair, name="written text", message=note) for note in known
+            ]
             first, second = (list(speakers[domain, group].values()) for group in pair)
             for name, sides in _differences(first, second, domain):
                 message = (

@@ -70,6 +70,7 @@ def gather_takes(folder: Path, takes: Sequence[ListedClip], info: SetInfo) -> In
             language="en",
             attributes=take.attributes,
             licence=terms.licence,
+            declared=tuple(take.attributes)[1:],
         )
         if voices.setdefault(voice.id, voice) != voice:
             raise InputError(f"{take.where} puts {voice.id} in another group than an earlier entry does.")
