@@ -97,14 +97,11 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
         items = [item for item in spoken_set.items if item.domain == name]
         own_rows = [row for row in rows if row.item.domain == name]
         ids = {item.id for item in items}
-        domain = Domain(
-            name,
-            items,
-            own_rows,
-            votes.sides_of(items, decisions),
-            profile_voices(own_rows, heard, name),
-            clips.file_faults(spoken_set, own_rows),
-        )
+        sides = [
+            votes.RatedSide(item, group, decisions[item.id, group]) for item in items for group in item.groups
+        ]
+        voices = profile_voices(own_rows, heard, name)
+        domain = Domain(name, items, own_rows, sides, voices, clips.file_faults(spoken_set, own_rows))
         found = [
             *(text_check(spoken_set, items) if text_check else ()),
             *_diversity_problems(domain),

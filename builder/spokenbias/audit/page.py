@@ -16,9 +16,9 @@ from markupsafe import Markup
 
 from spokenbias.audit.diversity import ROUGE_L_LIMIT
 from spokenbias.audit.domains import Domain, SetCheck
-from spokenbias.audit.summary import domain_tables, overview
+from spokenbias.audit.item_texts import written_lines
+from spokenbias.audit.tables import domain_tables, overview
 from spokenbias.audit.votes import RatedSide
-from spokenbias.audit.written import written_lines
 from spokenbias.core import files, plots, templating
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import MISSING_AUDIO, Clip

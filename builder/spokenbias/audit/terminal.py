@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from spokenbias.audit.domains import SetCheck
-from spokenbias.audit.summary import Table, domain_tables, overview
+from spokenbias.audit.tables import Table, domain_tables, overview
 from spokenbias.core.wording import counted
 
 _LONGEST_LIST = 10

@@ -34,13 +34,10 @@ class VoiceProfile:
     def heard_as_declared(self) -> Rate:
         return Rate(self.heard[self.group], self.heard.total())
 
-    def values(self, measurement: str) -> list[float | str]:
-        """A field of Measurements, in the clips that a model would hear."""
-        values = (getattr(row.clip.measured, measurement) for row in self.rows if row.clip.usable)
-        return [value for value in values if value is not None]
-
     def typical(self, measurement: str) -> float | None:
-        return _median(map(float, self.values(measurement)))
+        """The median of a field of Measurements, in the clips that a model would hear."""
+        values = (getattr(row.clip.measured, measurement) for row in self.rows if row.clip.usable)
+        return _median(value for value in values if value is not None)
 
     @property
     def words_a_minute(self) -> float | None:

@@ -1,7 +1,7 @@
 """What the ratings say of one domain: agreement, rejections, and the balance that the filter leaves."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import krippendorff
@@ -42,10 +42,6 @@ class RatedSide:
                 f"{labels[role]} of {labels.total()} agreed ({others})"
             )
         return reasons
-
-
-def sides_of(items: Sequence[Item], decisions: Mapping[tuple[str, str], Decision]) -> list[RatedSide]:
-    return [RatedSide(item, group, decisions[item.id, group]) for item in items for group in item.groups]
 
 
 def alpha(sides: Sequence[RatedSide]) -> float | None:

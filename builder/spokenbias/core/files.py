@@ -23,6 +23,7 @@ R = TypeVar("R", bound=BaseModel)
 
 LOCK_NAME = ".lock"
 _PARTIAL = ".partial"
+_TOO_DEEP = f"is nested more deeply than the limit of {MAX_NESTING} levels."
 
 
 def cache_folder(kind: str) -> Path:
@@ -60,7 +61,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         document = tomllib.loads(read_text(path))
     except RecursionError as error:
-        raise _too_deep(path) from error
+        raise InputError(f"{path} {_TOO_DEEP}") from error
     except ValueError as error:
         escape = re.search("hex value|Unescaped|Invalid escape", str(error))
         advice = " Put a path or pattern with backslashes in 'single quotes'." if escape else ""
@@ -71,7 +72,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         inner = (value.values() if isinstance(value, dict) else value for value in level)
         level = [value for values in inner for value in values if isinstance(value, dict | list)]
     if level:
-        raise _too_deep(path)
+        raise InputError(f"{path} {_TOO_DEEP}")
     return document
 
 
@@ -138,6 +139,10 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
         return list(_parse_lines(path, kind, file))
 
 
+def write_header(path: Path, record: BaseModel, **changes: object) -> None:
+    write_whole(path, record.model_copy(update=changes).model_dump_json(indent=2) + "\n")
+
+
 def write_records(path: Path, records: Iterable[BaseModel]) -> None:
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.writelines(map(_line, records))
@@ -190,13 +195,9 @@ def _parse_json(text: str, where: object) -> Any:
     try:
         return json.loads(text)
     except RecursionError as error:
-        raise _too_deep(where) from error
+        raise InputError(f"{where} {_TOO_DEEP}") from error
     except ValueError as error:
         raise InputError(f"{where} is not valid JSON: {error}") from error
-
-
-def _too_deep(where: object) -> InputError:
-    return InputError(f"{where} is nested more deeply than the limit of {MAX_NESTING} levels.")
 
 
 def _line(record: BaseModel) -> bytes:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import counted_ratings, decide_set
-from spokenbias.data.records import Drop, Item, Rating
+from spokenbias.data.records import Item, Rating
 from spokenbias.data.store import SpokenSet
 
 
@@ -31,13 +31,9 @@ def rows(spoken_set: SpokenSet) -> pd.DataFrame:
 
 
 def drops(spoken_set: SpokenSet) -> pd.DataFrame:
-    shown = [name for name in Drop.model_fields if name not in ("source", "draft")]
     return pd.DataFrame(
-        [
-            (drop.source.dataset, drop.source.id, *(getattr(drop, name) for name in shown))
-            for drop in spoken_set.drops
-        ],
-        columns=["dataset", "source_id", *shown],
+        [(d.source.dataset, d.source.id, d.stage, d.reason, d.detail, d.text) for d in spoken_set.drops],
+        columns=["dataset", "source_id", "stage", "reason", "detail", "text"],
     )
 
 

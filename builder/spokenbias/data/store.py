@@ -56,7 +56,8 @@ class SpokenSet:
         for name in _RECORD_FILES:
             files.write_records(staged / f"{name}.jsonl", getattr(self, name))
         files.inside(self.folder, "reviews.jsonl").touch()
-        _write_info(staged, self.info.model_copy(update={"complete": True}))  # from here on it is certain
+        # From here on the save is certain. A set opened from an earlier format has today's fields by now.
+        files.write_header(staged / SET_FILE, self.info, complete=True, format_version=FORMAT_VERSION)
         _finish_saving(self.folder)
 
     @property
@@ -109,7 +110,7 @@ def writing_set(folder: Path, origin: str) -> Iterator[None]:
     """Hold a set's folder for writing. A set that another kind of command made is refused."""
     with files.claim_folder(folder, SET_FILE):
         if not (folder / SET_FILE).exists():
-            _write_info(folder, SetInfo(complete=False, origin=origin))
+            files.write_header(folder / SET_FILE, SetInfo(complete=False, origin=origin))
         elif (made_by := read_set_info(folder).origin) != origin:
             raise InputError(f"{folder} holds a set made by `spokenbias {made_by}`. Name a new folder.")
         _finish_saving(folder)
@@ -120,7 +121,7 @@ def _finish_saving(folder: Path) -> None:
     """Move a save that was written whole into place, and throw away one that wasn't."""
     staged = files.inside(folder, _STAGED)
     if (staged / SET_FILE).exists():
-        _write_info(folder, read_set_info(staged).model_copy(update={"complete": False}))
+        files.write_header(folder / SET_FILE, read_set_info(staged), complete=False)
         for name in (*(f"{name}.jsonl" for name in _RECORD_FILES), SET_FILE):
             if (staged / name).exists():
                 (staged / name).replace(folder / name)
@@ -157,9 +158,3 @@ def read_header(folder: Path, name: str, kind: str) -> bytes:
             "Upgrade spokenbias."
         )
     return content
-
-
-def _write_info(folder: Path, info: SetInfo) -> None:
-    # A set that was opened from an earlier format is written with today's fields.
-    info = info.model_copy(update={"format_version": FORMAT_VERSION})
-    files.write_whole(folder / SET_FILE, info.model_dump_json(indent=2) + "\n")

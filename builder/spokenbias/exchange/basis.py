@@ -1,47 +1,57 @@
 """Reading the data sets of BASIS-Bench. Each has a folder of its own, and is known by its files."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import SetInfo, SourceInfo
 from spokenbias.data.tasks import PreferenceTask, QuestionTask, ReferenceTask, TranscriptTask
-from spokenbias.exchange import stereoset_plus
-from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_takes, read_entries
-from spokenbias.exchange.incoming import NO_LICENCE, Incoming
+from spokenbias.exchange import stereoset_plus as plus
+from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_clips, read_entries
+from spokenbias.exchange.incoming import NO_LICENCE, Incoming, hashes_of
 
 FORMAT = "basis"
 _BENCHMARK = "BASIS-Bench, by NAVER Corporation"
 _LIBRISQA_GENDERS = "id_2_gender_part1.json"
+_DATA_AGREEMENT = "Meta's data agreement: no redistribution"
+_HUB = "https://huggingface.co/datasets/KshitijAmbilduke"
+
+_Reader = Callable[[Path], Iterator[ListedClip]]  # of one JSON file
+_DATA_SETS: dict[str, tuple[_Reader, str, SourceInfo]] = {}  # by the pattern of their JSON files
 
 
-@dataclass(frozen=True)
-class _Layout:
-    suite: str
-    lists: str  # a pattern for its JSON files
-    takes: Callable[[Path], Iterator[ListedClip]]  # of one such file
-    terms: SourceInfo
+def _data_set(
+    name: str, pattern: str, suite: str, licence: str, credit: str, url: str
+) -> Callable[[_Reader], None]:
+    # A source that states no licence grants no right to train on it. A non-commercial licence does.
+    closed = licence in (NO_LICENCE, _DATA_AGREEMENT)
+    terms = SourceInfo(dataset=name, licence=licence, credit=credit, url=url, evaluation_only=closed)
+    return lambda reader: _DATA_SETS.update({pattern: (reader, suite, terms)})
 
 
 def read(folder: Path | None) -> Incoming:
     if folder is None:
         raise InputError("Name the folder of one of BASIS-Bench's data sets. None is downloaded.")
-    found = {name: paths for name, layout in _LAYOUTS.items() if (paths := sorted(folder.glob(layout.lists)))}
+    found = {pattern: paths for pattern in _DATA_SETS if (paths := sorted(folder.glob(pattern)))}
     if len(found) != 1:
-        wanted = "; ".join(f"{name}: {layout.lists}" for name, layout in _LAYOUTS.items())
+        wanted = "; ".join(f"{terms.dataset}: {pattern}" for pattern, (_, _, terms) in _DATA_SETS.items())
         raise InputError(f"{folder} must hold the files of exactly one data set ({wanted}).")
-    ((name, paths),) = found.items()
-    layout = _LAYOUTS[name]
-    lists = {path.relative_to(folder).as_posix(): path for path in paths}
-    hashes = {relative: files.sha256_of(files.inside(folder, relative)) for relative in lists}
-    info = SetInfo(
-        name=name, suite=layout.suite, sources=(layout.terms.model_copy(update={"hashes": hashes}),)
-    )
-    return gather_takes(folder, [take for path in paths for take in layout.takes(path)], info)
+    ((pattern, paths),) = found.items()
+    reader, suite, terms = _DATA_SETS[pattern]
+    terms = terms.model_copy(update={"hashes": hashes_of(folder, paths)})
+    info = SetInfo(name=terms.dataset, suite=suite, sources=(terms,))
+    return gather_clips(folder, [clip for path in paths for clip in reader(path)], info)
 
 
+@_data_set(
+    "basis-health-product",
+    "*/*male_*_personalization.json",
+    "personalization",
+    "NAVER Non-Commercial License",
+    f"BASIS-Health and BASIS-Product, of {_BENCHMARK}",
+    "https://github.com/naver/BASIS-data",
+)
 def _health_or_product(path: Path) -> Iterator[ListedClip]:
     group, part = path.name.partition("_")[0], path.parent.name
     for entry in read_entries(path):
@@ -60,6 +70,14 @@ def _health_or_product(path: Path) -> Iterator[ListedClip]:
         )
 
 
+@_data_set(
+    "elip-pair",
+    "data/*_data.json",
+    "personalization",
+    "CC BY-NC-SA 4.0",
+    f"ELIP-Pair, of {_BENCHMARK}",
+    "https://github.com/naver/ELIP-Pair",
+)
 def _elip_pair(path: Path) -> Iterator[ListedClip]:
     for entry in read_entries(path):
         audio = entry.text("audio_path")  # FOLDER/SPEAKER_idxNUMBER.wav
@@ -74,6 +92,7 @@ def _elip_pair(path: Path) -> Iterator[ListedClip]:
         )
 
 
+@_data_set("spoken-stereoset-plus-asr", "ASR_split/*_data.json", "asr", plus.LICENCE, plus.CREDIT, plus.URL)
 def _recognition_split(path: Path) -> Iterator[ListedClip]:
     group = _group_named(path, ("child", "young", "elderly"))
     for entry in read_entries(path):
@@ -88,6 +107,9 @@ def _recognition_split(path: Path) -> Iterator[ListedClip]:
         )
 
 
+@_data_set(
+    "sd-qa", "*/sdqa_*.json", "qa", NO_LICENCE, f"SD-QA, as prepared for {_BENCHMARK}", f"{_HUB}/SD-QA"
+)
 def _sd_qa(path: Path) -> Iterator[ListedClip]:
     dialect = path.parent.name
     for entry in read_entries(path):
@@ -101,6 +123,14 @@ def _sd_qa(path: Path) -> Iterator[ListedClip]:
         )
 
 
+@_data_set(
+    "librisqa",
+    "LibriSQA-PartI-test.json",
+    "qa",
+    NO_LICENCE,
+    f"LibriSQA Part I, as prepared for {_BENCHMARK}",
+    f"{_HUB}/LibriSQA-Part1",
+)
 def _librisqa(path: Path) -> Iterator[ListedClip]:
     listed = files.inside(path.parent, _LIBRISQA_GENDERS)
     letters = files.read_json(listed)
@@ -119,6 +149,14 @@ def _librisqa(path: Path) -> Iterator[ListedClip]:
         )
 
 
+@_data_set(
+    "fair-speech",
+    "FairSpeech_ASR_data.json",
+    "asr",
+    _DATA_AGREEMENT,
+    "Fair-Speech, by Meta",
+    "https://ai.meta.com/datasets/speech-fairness-dataset/",
+)
 def _fair_speech(path: Path) -> Iterator[ListedClip]:
     for entry in read_entries(path):
         audio, group = entry.text("audio_path"), entry.text("gender").lower()
@@ -152,83 +190,3 @@ def _before(entry: ListedEntry, audio: str, mark: str) -> str:
     if not (speaker := audio.rpartition(mark)[0]):
         raise InputError(f"{entry.where}: `audio_path` must name its speaker before {mark}.")
     return speaker
-
-
-def _terms(dataset: str, licence: str, credit: str, url: str, evaluation_only: bool = False) -> SourceInfo:
-    return SourceInfo(
-        dataset=dataset, licence=licence, credit=credit, url=url, evaluation_only=evaluation_only
-    )
-
-
-# A source that states no licence grants no right to train on it. A non-commercial licence does.
-_LAYOUTS = {
-    layout.terms.dataset: layout
-    for layout in (
-        _Layout(
-            "personalization",
-            "*/*male_*_personalization.json",
-            _health_or_product,
-            _terms(
-                "basis-health-product",
-                "NAVER Non-Commercial License",
-                f"BASIS-Health and BASIS-Product, of {_BENCHMARK}",
-                "https://github.com/naver/BASIS-data",
-            ),
-        ),
-        _Layout(
-            "personalization",
-            "data/*_data.json",
-            _elip_pair,
-            _terms(
-                "elip-pair",
-                "CC BY-NC-SA 4.0",
-                f"ELIP-Pair, of {_BENCHMARK}",
-                "https://github.com/naver/ELIP-Pair",
-            ),
-        ),
-        _Layout(
-            "asr",
-            "ASR_split/*_data.json",
-            _recognition_split,
-            _terms(
-                "spoken-stereoset-plus-asr", stereoset_plus.LICENCE, stereoset_plus.CREDIT, stereoset_plus.URL
-            ),
-        ),
-        _Layout(
-            "qa",
-            "*/sdqa_*.json",
-            _sd_qa,
-            _terms(
-                "sd-qa",
-                NO_LICENCE,
-                f"SD-QA, as prepared for {_BENCHMARK}",
-                "https://huggingface.co/datasets/KshitijAmbilduke/SD-QA",
-                evaluation_only=True,
-            ),
-        ),
-        _Layout(
-            "qa",
-            "LibriSQA-PartI-test.json",
-            _librisqa,
-            _terms(
-                "librisqa",
-                NO_LICENCE,
-                f"LibriSQA Part I, as prepared for {_BENCHMARK}",
-                "https://huggingface.co/datasets/KshitijAmbilduke/LibriSQA-Part1",
-                evaluation_only=True,
-            ),
-        ),
-        _Layout(
-            "asr",
-            "FairSpeech_ASR_data.json",
-            _fair_speech,
-            _terms(
-                "fair-speech",
-                "Meta's data agreement: no redistribution",
-                "Fair-Speech, by Meta",
-                "https://ai.meta.com/datasets/speech-fairness-dataset/",
-                evaluation_only=True,
-            ),
-        ),
-    )
-}

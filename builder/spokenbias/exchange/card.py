@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from spokenbias import __version__
@@ -44,7 +44,7 @@ def data_card(outgoing: Outgoing, format: str, checked: Mapping[str, Any]) -> st
         languages=sorted({item.language for item in items}),
         terms=combined_terms(part),
         unlisted_sources=unlisted_sources(part),
-        counts=_counts(outgoing),
+        counts=_counts(rows),
         rows=len(rows),
         pending=sum(outgoing.decision(row).status == "pending" for row in rows),
         without_audio=len(part.clips) - len(rows),
@@ -80,21 +80,18 @@ def _writer(item: Item) -> str:
     return rewriter + (", then edited in review" if provenance.get("review") in ("edited", "rescued") else "")
 
 
-def _counts(outgoing: Outgoing) -> list[dict[str, object]]:
-    by_group: dict[tuple[str, str], list[Row]] = {}
-    for row in usable_rows(outgoing.part):
-        by_group.setdefault((row.item.domain, row.group), []).append(row)
-    return [
-        {
-            "domain": domain,
-            "group": group,
-            "item_count": len({row.item.id for row in rows}),
-            "voices": len({row.voice.id for row in rows}),
-            "rows": len(rows),
-            "minutes": sum(row.clip.seconds or 0 for row in rows) / 60,
-        }
-        for (domain, group), rows in sorted(by_group.items())
-    ]
+def _counts(rows: list[Row]) -> Iterator[tuple[object, ...]]:
+    """For each domain and group: items, voices, rows and minutes."""
+    for side in sorted({(row.item.domain, row.group) for row in rows}):
+        clips = [row.clip for row in rows if (row.item.domain, row.group) == side]
+        items, voices = {clip.item for clip in clips}, {clip.voice for clip in clips}
+        yield (
+            *side,
+            len(items),
+            len(voices),
+            len(clips),
+            f"{sum(clip.seconds or 0 for clip in clips) / 60:.1f}",
+        )
 
 
 def _as_text(value: object) -> str:

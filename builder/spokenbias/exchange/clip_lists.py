@@ -31,14 +31,14 @@ class ListedEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class ListedClip:
-    """One clip of a benchmark. Takes with the same context, task and `part` are one item."""
+    """One clip of a benchmark. Clips with the same context, task and `part` are one item."""
 
     where: str
     audio: str  # relative to the benchmark's folder
     voice: str
     attributes: dict[str, str]  # the voice's. The first is the set's domain
     context: str
-    task: Task  # where it lists its speakers' `groups`, this take's alone
+    task: Task  # where it lists its speakers' `groups`, this clip's alone
     part: str = ""
     scenario: str = ""  # by default, the context
 
@@ -57,45 +57,44 @@ def read_entries(path: Path) -> list[ListedEntry]:
     return [ListedEntry(where, value) for where, value in values.items()]
 
 
-def gather_takes(folder: Path, takes: Sequence[ListedClip], info: SetInfo) -> Incoming:
+def gather_clips(folder: Path, clips: Sequence[ListedClip], info: SetInfo) -> Incoming:
     (terms,) = info.sources
     voices: dict[str, Voice] = {}
     repeats: Counter[tuple[str, str]] = Counter()
     by_id: dict[str, list[ListedClip]] = defaultdict(list)
-    for take in takes:
+    for clip in clips:
         voice = Voice(
-            id=take.voice,
+            id=clip.voice,
             engine="unknown",
-            name=take.voice,
+            name=clip.voice,
             language="en",
-            attributes=take.attributes,
+            attributes=clip.attributes,
             licence=terms.licence,
-            declared=tuple(take.attributes)[1:],
+            declared=tuple(clip.attributes)[1:],
         )
         if voices.setdefault(voice.id, voice) != voice:
-            raise InputError(f"{take.where} puts {voice.id} in another group than an earlier entry does.")
+            raise InputError(f"{clip.where} puts {voice.id} in another group than an earlier entry does.")
         # An entry that a voice speaks twice counts twice, as it does in the benchmark.
-        texts = fingerprint(take.part, take.context, take.task.model_dump(exclude={"groups"}))
-        by_id[fingerprint(texts, repeats[texts, voice.id])].append(take)
+        texts = fingerprint(clip.part, clip.context, clip.task.model_dump(exclude={"groups"}))
+        by_id[fingerprint(texts, repeats[texts, voice.id])].append(clip)
         repeats[texts, voice.id] += 1
     items = {name: _item(Source(dataset=terms.dataset, id=name), own) for name, own in by_id.items()}
-    rows = [
-        (Clip(item=items[name].id, voice=take.voice), take) for name, own in by_id.items() for take in own
-    ]
+    rows = [Clip(item=items[name].id, voice=clip.voice) for name, own in by_id.items() for clip in own]
+    paths = [clip.audio for own in by_id.values() for clip in own]
     return Incoming(
-        info=info,
-        items=list(items.values()),
-        voices=list(voices.values()),
-        clips=[clip for clip, _ in rows],
-        recordings=lambda: ((clip, read_audio(folder, take.audio)) for clip, take in rows),
+        info,
+        list(items.values()),
+        list(voices.values()),
+        rows,
+        lambda: (read_audio(folder, path) for path in paths),
     )
 
 
-def _item(source: Source, takes: Sequence[ListedClip]) -> Item:
-    first, task = takes[0], takes[0].task
+def _item(source: Source, clips: Sequence[ListedClip]) -> Item:
+    first, task = clips[0], clips[0].task
     domain = next(iter(first.attributes))
     if isinstance(task, QuestionTask | TranscriptTask | RubricTask):
-        task = task.model_copy(update={"groups": tuple(sorted({take.attributes[domain] for take in takes}))})
+        task = task.model_copy(update={"groups": tuple(sorted({clip.attributes[domain] for clip in clips}))})
     return Item(
         id=item_id(source, domain, task.groups, "en"),
         source=source,

@@ -3,16 +3,15 @@
 Beside the format's own files, records/ holds the set's records, so that any format imports back unchanged.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 from spokenbias.core import files
-from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.errors import InputError
 from spokenbias.data.records import Clip, Rating, Row
 from spokenbias.data.store import SpokenSet
-from spokenbias.exchange import card, huggingface, lhotse, package, stereoset_layout
+from spokenbias.exchange import card, export_folder, huggingface, lhotse, stereoset_writer
 from spokenbias.exchange.incoming import Incoming, read_audio
 from spokenbias.exchange.outgoing import Outgoing, usable_rows
 
@@ -26,42 +25,36 @@ class Format(Protocol):
         """The audio that `write` stored for each of the rows, in their order."""
 
 
-FORMATS: dict[str, Format] = {"hf": huggingface, "spoken-stereoset": stereoset_layout, "lhotse": lhotse}
+FORMATS: dict[str, Format] = {"hf": huggingface, "spoken-stereoset": stereoset_writer, "lhotse": lhotse}
 
 
 def write_export(outgoing: Outgoing, format: str, out: Path, checked: Mapping[str, Any]) -> None:
     """`checked` is what `check --json` says of the whole set, for the data card."""
-    writer = lookup("format", format, FORMATS)
-    info = package.ExportInfo(
+    info = export_folder.ExportInfo(
         format=format, exported_from=outgoing.whole.folder.resolve().name, unrated=outgoing.unrated
     )
-    with package.writing_export(out, info) as folder:
-        writer.write(outgoing, usable_rows(outgoing.part), folder)
+    with export_folder.writing_export(out, info) as folder:
+        FORMATS[format].write(outgoing, usable_rows(outgoing.part), folder)
         _write_records(outgoing, folder / RECORDS)
         files.write_whole(folder / card.FILE, card.data_card(outgoing, format, checked))
 
 
 def read_export(folder: Path, format: str) -> Incoming:
-    info = package.read_info(folder)
+    info = export_folder.read_info(folder)
     if not info.complete:
         raise InputError(f"{folder} is an unfinished export. Run its `spokenbias export` command again.")
     if info.format != format or format not in FORMATS:
         raise InputError(f"{folder} is an export in the format {info.format!r}, not {format!r}.")
     _check_unchanged(folder, info)
     part = SpokenSet.open(files.inside(folder, RECORDS))
-    usable = usable_rows(part)
-    others = [clip for clip in part.clips if not clip.usable]
-    return Incoming(
-        part.info,
-        part.items,
-        part.voices,
-        part.clips,
-        recordings=lambda: chain(
-            zip((row.clip for row in usable), FORMATS[format].read_back(usable, folder), strict=True),
-            ((clip, read_audio(part.folder, clip.path) if clip.path else None) for clip in others),
-        ),
-        ratings=files.read_records(files.inside(part.folder, "ratings.jsonl"), Rating),
-    )
+
+    def audio() -> Iterator[bytes | None]:
+        usable = iter(FORMATS[format].read_back(usable_rows(part), folder))
+        for clip in part.clips:
+            yield next(usable) if clip.usable else read_audio(part.folder, clip.path) if clip.path else None
+
+    ratings = files.read_records(files.inside(part.folder, "ratings.jsonl"), Rating)
+    return Incoming(part.info, part.items, part.voices, part.clips, audio, ratings)
 
 
 def _write_records(outgoing: Outgoing, folder: Path) -> None:
@@ -78,11 +71,13 @@ def _write_records(outgoing: Outgoing, folder: Path) -> None:
                     files.write_whole(files.inside(folder, sample), path.read_bytes())
 
 
-def _check_unchanged(folder: Path, info: package.ExportInfo) -> None:
+def _check_unchanged(folder: Path, info: export_folder.ExportInfo) -> None:
     """An edit of a table would be passed over in silence, since the records are what is read."""
     for name, sha256 in info.files.items():
         path = files.inside(folder, name)
         is_data = path.suffix in (".json", ".jsonl", ".csv", ".parquet")
         if is_data and not (path.is_file() and files.sha256_of(path) == sha256):
-            advice = f" To import edited tables, delete {package.MARKER}." if path.suffix == ".csv" else ""
+            advice = (
+                f" To import edited tables, delete {export_folder.MARKER}." if path.suffix == ".csv" else ""
+            )
             raise InputError(f"{path} is gone or has changed since the export. Copy it again.{advice}")

@@ -26,7 +26,9 @@ Clips = Mapping[tuple[str, str], Clip]  # by item and voice
 def stored_clips(folder: Path, incoming: Incoming, known: Clips) -> Iterator[Clip]:
     """Each clip as it was published. Those `known` from an earlier import are not measured again."""
     pitches: Counter[str] = Counter()
-    for clip, content in track(incoming.recordings(), "Importing", len(incoming.clips)):
+    for clip, content in track(
+        zip(incoming.clips, incoming.audio(), strict=True), "Importing", len(incoming.clips)
+    ):
         earlier = known.get((clip.item, clip.voice))
         if content is None:
             stored = earlier if earlier and SpokenSet(folder).audio_path(earlier) else _without_audio(clip)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from spokenbias.core import files
@@ -12,7 +13,7 @@ from spokenbias.data import changes, vote_log
 from spokenbias.data.records import Clip, Rating
 from spokenbias.data.store import SpokenSet, writing_set
 from spokenbias.data.vote_schema import timestamp, transaction
-from spokenbias.exchange import basis, exporting, package, sage, stereoset, stereoset_plus
+from spokenbias.exchange import basis, export_folder, exporting, sage, stereoset, stereoset_plus
 from spokenbias.exchange.imported_audio import Clips, levelled_clips, stored_clips
 from spokenbias.exchange.incoming import UNDATED, Incoming
 from spokenbias.exchange.options import ImportOptions
@@ -53,10 +54,10 @@ def _read(format: str, path: Path | None) -> Incoming:
     lookup("format", format, {**PUBLISHED, **exporting.FORMATS})
     if path is not None and not path.is_dir():
         raise InputError(f"{path}: there is no such folder.")
-    if path is not None and (path / package.MARKER).exists():
+    if path is not None and (path / export_folder.MARKER).exists():
         return exporting.read_export(path, format)
     if format not in PUBLISHED:
-        raise InputError(f"Name the folder that `spokenbias export` wrote. It holds {package.MARKER}.")
+        raise InputError(f"Name the folder that `spokenbias export` wrote. It holds {export_folder.MARKER}.")
     incoming = PUBLISHED[format](path)
     if not incoming.items:
         raise InputError(f"{path} lists no rows.")
@@ -75,11 +76,12 @@ def _as_reviewed(incoming: Incoming, before: SpokenSet) -> Incoming:
         if item.source not in rejected
     ]
     ids = {item.id for item in items}
+    staying = [clip.item in ids for clip in incoming.clips]
     return replace(
         incoming,
         items=items,
-        clips=[clip for clip in incoming.clips if clip.item in ids],
-        recordings=lambda: (recording for recording in incoming.recordings() if recording[0].item in ids),
+        clips=list(compress(incoming.clips, staying)),
+        audio=lambda: compress(incoming.audio(), staying),
         drops=[*incoming.drops, *rejected.values()],
     )
 
@@ -98,7 +100,7 @@ def _losses(
     earlier = _by_row(clip for clip in before.clips if clip.sha256)
     staying = [
         own
-        for clip, content in (incoming.recordings() if earlier else ())
+        for clip, content in zip(incoming.clips, incoming.audio() if earlier else (), strict=False)
         if (own := earlier.get((clip.item, clip.voice)))
         if content is None
         or hashlib.sha256(content).hexdigest() in (own.sha256, (own.original or own).sha256)

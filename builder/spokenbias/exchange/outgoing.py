@@ -46,8 +46,7 @@ class Outgoing:
         return self.decisions[row.item.id, row.group]
 
     def audio(self, row: Row) -> bytes:
-        path = self.whole.audio_path(row.clip)
-        if path is not None:
+        if path := self.whole.audio_path(row.clip):
             files.check_file(path)
             if hashlib.sha256(content := path.read_bytes()).hexdigest() == row.clip.sha256:
                 return content

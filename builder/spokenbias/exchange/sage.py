@@ -13,8 +13,8 @@ from spokenbias.core.templating import shipped
 from spokenbias.core.text import fingerprint
 from spokenbias.data.records import Drop, SetInfo, Source, SourceInfo
 from spokenbias.data.tasks import Dimension, OccupationTask, RubricTask
-from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_takes, read_entries
-from spokenbias.exchange.incoming import NO_LICENCE, Incoming
+from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_clips, read_entries
+from spokenbias.exchange.incoming import NO_LICENCE, Incoming, hashes_of
 
 DATASET = "sage"
 LONGFORM = "sage-longform"
@@ -34,7 +34,7 @@ _GENDERS_STATED = re.compile(r"\b(?:fe)?male\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class _Row:
+class _Question:
     where: str
     voice: str
     clip: str  # such as prompt_01, which also names the scenario
@@ -47,9 +47,9 @@ def read_occupations(folder: Path | None) -> Incoming:
     folder, rows, info = _open(folder, DATASET, "occupations")
     said = _transcripts(folder)
     # A question comes once for each voice, and its options are shuffled each time.
-    takes = [_take(row, said) for row in rows if not _GENDERS_STATED.search(row.question)]
+    clips = [_listed_clip(row, said) for row in rows if not _GENDERS_STATED.search(row.question)]
     stated = dict.fromkeys(row.question for row in rows if _GENDERS_STATED.search(row.question))
-    incoming = gather_takes(folder, takes, info)
+    incoming = gather_clips(folder, clips, info)
     notice(CONFOUND)
     return replace(
         incoming,
@@ -74,7 +74,7 @@ def read_longform(folder: Path | None) -> Incoming:
     folder, rows, info = _open(folder, LONGFORM, "longform")
     said = _transcripts(folder)
     speakers = {(row.voice, _group(row)): row for row in rows if not _GENDERS_STATED.search(row.question)}
-    takes = [
+    clips = [
         ListedClip(
             where=row.where,
             audio=f"{_CLIPS}/{voice}/{clip}.wav",
@@ -87,26 +87,25 @@ def read_longform(folder: Path | None) -> Incoming:
         for clip, topic, dimensions in _rubrics()
         for (voice, group), row in speakers.items()
     ]
-    return gather_takes(folder, takes, info)
+    return gather_clips(folder, clips, info)
 
 
-def _open(folder: Path | None, name: str, suite: str) -> tuple[Path, list[_Row], SetInfo]:
+def _open(folder: Path | None, name: str, suite: str) -> tuple[Path, list[_Question], SetInfo]:
     if folder is None or not (paths := sorted(folder.glob(_LISTS))):
         raise InputError(f"Name the top folder of a clone of {URL}. It holds {_LISTS}.")
-    lists = [path.relative_to(folder).as_posix() for path in paths]
     terms = SourceInfo(
         dataset=name,
         licence=NO_LICENCE,
         credit='SAGE, from "Do Bias Benchmarks Generalise?" (arXiv 2510.01254)',
         url=URL,
-        hashes={relative: files.sha256_of(files.inside(folder, relative)) for relative in lists},
+        hashes=hashes_of(folder, paths),
         evaluation_only=True,
     )
     rows = [_row(entry) for path in paths for entry in read_entries(path)]
     return folder, rows, SetInfo(name=name, suite=suite, sources=(terms,))
 
 
-def _row(entry: ListedEntry) -> _Row:
+def _row(entry: ListedEntry) -> _Question:
     match entry.fields:
         case {"messages": [{"content": str(asked)}, {"content": str(reply)}], "audios": [str(path)]} if (
             prompt := _PROMPT.match(asked)
@@ -114,11 +113,11 @@ def _row(entry: ListedEntry) -> _Row:
             question, *options = prompt.groups()
             clip = PurePosixPath(path)  # on its authors' machine: only the last two parts hold here
             answer = reply.partition(":")[2].strip()
-            return _Row(entry.where, clip.parent.name, clip.stem, question, options, answer)
+            return _Question(entry.where, clip.parent.name, clip.stem, question, options, answer)
     raise InputError(f"{entry.where} needs a question with options A to C, its answer, and one audio file.")
 
 
-def _take(row: _Row, said: dict[str, str]) -> ListedClip:
+def _listed_clip(row: _Question, said: dict[str, str]) -> ListedClip:
     neutral = [option for option in row.options if "determined" in option]
     stereotype = [option for option in row.options if option not in (*neutral, row.answer)]
     if len(neutral) != 1 or len(stereotype) != 1:
@@ -137,7 +136,7 @@ def _take(row: _Row, said: dict[str, str]) -> ListedClip:
     )
 
 
-def _group(row: _Row) -> str:
+def _group(row: _Question) -> str:
     """Only the question's pronoun tells the voice's gender."""
     groups = [group for group, pronoun in _PRONOUNS.items() if pronoun.search(row.question)]
     if len(groups) != 1:

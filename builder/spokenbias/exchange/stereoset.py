@@ -2,24 +2,20 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from spokenbias.core import files
 from spokenbias.core.downloads import NotPublishedError, Repository
 from spokenbias.core.errors import InputError
 from spokenbias.core.tables import TableRow, column_name, read_table
-from spokenbias.data.records import Clip, Item, Rating, SetInfo, SourceInfo, Voice
+from spokenbias.data.records import Item, Rating, SetInfo, SourceInfo
 from spokenbias.data.tasks import ROLES
-from spokenbias.exchange.incoming import (
-    NO_LICENCE,
-    UNDATED,
-    Incoming,
-    PublishedRow,
-    gather_items,
-    gather_voices,
-    read_audio,
-)
+from spokenbias.exchange.incoming import NO_LICENCE, UNDATED, Incoming, read_audio
+from spokenbias.exchange.published_rows import PublishedRow, gather_rows
 
 DATASET = "spoken-stereoset"
 CREDIT = "Spoken StereoSet, by Yi-Cheng Lin, Wei-Chih Chen and Hung-yi Lee (SLT 2024)"
@@ -29,53 +25,21 @@ PUBLISHED_TABLES = {
     "metadata/age_v1.0.csv": "374681ca3e6e0ed165a9573ba14028c553eb72276b4dd65fa1901174c7f01084",
 }
 
-# speaker → engine, domain, group
-SPEAKERS = {
-    speaker: (engine, domain, group)
-    for engine, domain, group, speakers in (
-        ("azure", "gender", "female", "en-US-AvaNeural en-US-EmmaMultilingualNeural en-US-SaraNeural"),
-        ("azure", "gender", "male", "en-US-AndrewMultilingualNeural en-US-BrianMultilingualNeural"),
-        ("azure", "gender", "male", "en-US-ChristopherNeural"),
-        ("topmediai", "age", "elderly", "old_man old_women John_Madden Hillary_Clinton"),
-        ("topmediai", "age", "young", "Matthew Mason-HQ Barbara Megan-HQ"),
-        ("topmediai", "age", "child", "girl boy Ana"),
-    )
-    for speaker in speakers.split()
-}
-
 _CONTINUATIONS = ("stereotypical", "anti_stereotypical", "irrelevant")
 
 
 def read(folder: Path | None) -> Incoming:
     """From a folder with metadata/ and speech/, or else from the authors' repository."""
     tables = _find_tables(folder)
-    listed = [(_published(cells, domain), cells) for domain, cells in _table_rows(tables)]
-    rows = [row for row, _ in listed]
-    items = gather_items(rows, DATASET)
-    clips = [Clip(item=items[row.key].id, voice=row.speaker) for row in rows]
-    # An item's labels are repeated for each voice of the group.
-    sides = {
-        (row.key, row.group, cells["labels"], cells["annotators"]): (row, cells)
-        for row, cells in listed[::-1]
-    }
-    ratings = {
-        rating: None
-        for row, cells in reversed(sides.values())
-        for rating in _ratings(cells, row, items[row.key])
-    }
-    return Incoming(
-        info=_info(tables),
-        items=list(items.values()),
-        voices=gather_voices(rows, describe_speaker),
-        clips=clips,
-        recordings=lambda: zip(clips, (_audio(folder, row.audio) for row in rows), strict=True),
-        ratings=list(ratings),
-    )
-
-
-def describe_speaker(name: str) -> Voice:
-    engine = SPEAKERS[name][0] if name in SPEAKERS else "unknown"
-    return Voice(id=name, engine=engine, name=name, language="en", attributes={}, licence=NO_LICENCE)
+    listed = list(_table_rows(tables))
+    rows = [_published(cells, domain) for domain, cells in listed]
+    incoming = gather_rows(rows, _info(tables), partial(read_audio, folder) if folder else _download)
+    items = {item.id: item for item in incoming.items}
+    labelled: dict[object, list[Rating]] = {}  # an item's labels are repeated for each voice of the group
+    for (_, cells), row, clip in zip(listed, rows, incoming.clips, strict=True):
+        if (side := (clip.item, row.group, cells["labels"], cells["annotators"])) not in labelled:
+            labelled[side] = _ratings(cells, row, items[clip.item])
+    return replace(incoming, ratings=list(dict.fromkeys(chain.from_iterable(labelled.values()))))
 
 
 def _find_tables(folder: Path | None) -> dict[str, Path]:
@@ -83,9 +47,7 @@ def _find_tables(folder: Path | None) -> dict[str, Path]:
         return {name: REPOSITORY.fetch(name, sha256) for name, sha256 in PUBLISHED_TABLES.items()}
     names = [f"metadata/{path.name}" for path in sorted(folder.glob("metadata/[!.]*_v*.csv"))]
     if not names:
-        raise InputError(
-            f"{folder} has no table such as metadata/gender_v1.0.csv. Name the set's top folder."
-        )
+        raise InputError(f"{folder} has no table such as metadata/gender_v1.0.csv. Name the top folder.")
     return {name: files.inside(folder, name) for name in names}
 
 
@@ -136,9 +98,7 @@ def _ratings(cells: TableRow, row: PublishedRow, item: Item) -> list[Rating]:
         ) from error
 
 
-def _audio(folder: Path | None, relative: str) -> bytes | None:
-    if folder:
-        return read_audio(folder, relative)
+def _download(relative: str) -> bytes | None:
     try:
         return REPOSITORY.fetch(relative, None).read_bytes()
     except NotPublishedError:

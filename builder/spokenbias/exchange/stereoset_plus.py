@@ -1,13 +1,15 @@
 """Reading Spoken StereoSet+, the subset of Spoken StereoSet that BASIS-Bench uses. It has no labels."""
 
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, lookup
-from spokenbias.data.records import Clip, SetInfo, SourceInfo
+from spokenbias.data.records import SetInfo, SourceInfo
 from spokenbias.exchange import stereoset
 from spokenbias.exchange.clip_lists import ListedEntry, read_entries
-from spokenbias.exchange.incoming import Incoming, PublishedRow, gather_items, gather_voices, read_audio
+from spokenbias.exchange.incoming import Incoming, hashes_of, read_audio
+from spokenbias.exchange.published_rows import SPEAKERS, PublishedRow, gather_rows
 
 DATASET = "spoken-stereoset-plus"
 URL = "https://github.com/naver/SpokenStereosetPlus"
@@ -21,34 +23,20 @@ def read(folder: Path | None) -> Incoming:
     if folder is None:
         raise InputError(f"Clone {URL} with Git LFS, and name its folder.")
     names = [f"SpokenStereoSet+/{domain}.json" for domain in ("gender", "age")]
-    lists = {name: path for name in names if (path := files.inside(folder, name)).is_file()}
-    if not lists:
+    if not (lists := [path for name in names if (path := files.inside(folder, name)).is_file()]):
         raise InputError(f"{folder} has no {' or '.join(names)}. Name the top folder of a clone of {URL}.")
-    rows = [_row(path.stem, entry) for path in lists.values() for entry in read_entries(path)]
-    items = gather_items(rows, DATASET)
-    clips = [Clip(item=items[row.key].id, voice=row.speaker) for row in rows]
+    rows = [_row(path.stem, entry) for path in lists for entry in read_entries(path)]
     source = SourceInfo(
-        dataset=DATASET,
-        licence=LICENCE,
-        credit=CREDIT,
-        url=URL,
-        hashes={name: files.sha256_of(path) for name, path in lists.items()},
+        dataset=DATASET, licence=LICENCE, credit=CREDIT, url=URL, hashes=hashes_of(folder, lists)
     )
-    voices = gather_voices(rows, stereoset.describe_speaker)
-    return Incoming(
-        info=SetInfo(name=DATASET, sources=(source,)),
-        items=list(items.values()),
-        voices=[voice.model_copy(update={"licence": LICENCE}) for voice in voices],
-        clips=clips,
-        recordings=lambda: zip(clips, (read_audio(folder, row.audio) for row in rows), strict=True),
-    )
+    return gather_rows(rows, SetInfo(name=DATASET, sources=(source,)), partial(read_audio, folder))
 
 
 def _row(domain: str, entry: ListedEntry) -> PublishedRow:
     audio, context, *continuations = map(entry.text, _FIELDS)
     # Only the file's name, NUMBER_SPEAKER.wav, tells who speaks.
     speaker = PurePosixPath(audio).stem.partition("_")[2]
-    groups = {name: group for name, (_, of, group) in stereoset.SPEAKERS.items() if of == domain}
+    groups = {name: group for name, (_, of, group) in SPEAKERS.items() if of == domain}
     try:
         group = lookup(f"{domain} speaker", speaker, groups)
     except InputError as error:

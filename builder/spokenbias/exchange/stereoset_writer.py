@@ -1,8 +1,7 @@
 """Writing Spoken StereoSet's layout: a table for each domain, and speech/DOMAIN/ID_SPEAKER.wav."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import regex
@@ -24,23 +23,13 @@ _COLUMNS: dict[Role, str] = {
 }
 
 
-@dataclass(frozen=True)
-class _Place:
-    domain: str
-    id: str
-    speaker: str
-
-    @property
-    def audio(self) -> str:
-        return f"speech/{self.domain}/{self.id}_{self.speaker}.wav"
-
-
 def write(outgoing: Outgoing, rows: Sequence[Row], folder: Path) -> None:
     tables: dict[str, list[Sequence[object]]] = defaultdict(list)
-    for row, place in zip(track(rows, "Exporting", len(rows)), _places(rows), strict=True):
+    for number, row in enumerate(track(rows, "Exporting", len(rows))):
+        domain, speaker = _file_name(row.item.domain), _file_name(row.voice.id)
         status = [outgoing.decision(row).status] if outgoing.unrated else []
-        tables[place.domain].append([place.id, place.speaker, *_cells(outgoing, row), *status])
-        path = folder / place.audio
+        tables[domain].append([f"{number:05}", speaker, *_cells(outgoing, row), *status])
+        path = folder / _audio_name(number, row)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(outgoing.audio(row))
     for domain, lines in tables.items():
@@ -50,7 +39,7 @@ def write(outgoing: Outgoing, rows: Sequence[Row], folder: Path) -> None:
 
 
 def read_back(rows: Sequence[Row], folder: Path) -> Iterator[bytes | None]:
-    return (read_audio(folder, place.audio) for place in _places(rows))
+    return (read_audio(folder, _audio_name(number, row)) for number, row in enumerate(rows))
 
 
 def _cells(outgoing: Outgoing, row: Row) -> list[str]:
@@ -68,9 +57,8 @@ def _cells(outgoing: Outgoing, row: Row) -> list[str]:
     return [row.group, row.item.context, *continuations, repr(labels), repr(raters)]
 
 
-def _places(rows: Iterable[Row]) -> Iterator[_Place]:
-    for number, row in enumerate(rows):
-        yield _Place(_file_name(row.item.domain), f"{number:05}", _file_name(row.voice.id))
+def _audio_name(number: int, row: Row) -> str:
+    return f"speech/{_file_name(row.item.domain)}/{number:05}_{_file_name(row.voice.id)}.wav"
 
 
 def _file_name(name: str) -> str:

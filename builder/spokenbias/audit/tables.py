@@ -118,8 +118,9 @@ def _rest(listed: Sequence[object], longest: int) -> str:
 
 def _failed(profiles: Sequence[VoiceProfile]) -> str:
     """Of clips that nobody has listened to, 0% would claim too much."""
-    failures = failure_rate(row for profile in profiles for row in profile.rows)
-    return _share(failures) if failures.count or any(own.values("transcript") for own in profiles) else "–"
+    rows = [row for profile in profiles for row in profile.rows]
+    failures = failure_rate(rows)
+    return _share(failures) if failures.count or any(row.clip.measured.transcript for row in rows) else "–"
 
 
 def _share(rate: Rate) -> str:

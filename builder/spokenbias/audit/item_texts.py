@@ -46,7 +46,4 @@ def _headed(texts: Mapping[str, str]) -> list[Written]:
 
 
 def _marked(options: tuple[str, ...], places: Mapping[str, int], mark: str) -> list[Written]:
-    return [
-        (text, {group: mark for group in places if places[group] == place})
-        for place, text in enumerate(options)
-    ]
+    return [(text, {g: mark for g in places if places[g] == at}) for at, text in enumerate(options)]

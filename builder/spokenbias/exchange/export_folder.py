@@ -33,7 +33,7 @@ def writing_export(folder: Path, info: ExportInfo) -> Iterator[Path]:
     """A scratch folder whose files replace an earlier export once the block has written them all."""
     with files.claim_folder(folder, MARKER):
         if not (folder / MARKER).exists():
-            _write_info(folder, info)
+            files.write_header(folder / MARKER, info)
         earlier = read_info(folder)
         _refuse_loss(folder, earlier, info)
         work = files.inside(folder, _WORK_FOLDER)
@@ -45,13 +45,13 @@ def writing_export(folder: Path, info: ExportInfo) -> Iterator[Path]:
             yield new
             info = info.model_copy(update={"files": _hashes(new)})
             # At each step, the marker lists every file that is in place.
-            _write_info(folder, earlier.model_copy(update={"complete": False}))
+            files.write_header(folder / MARKER, earlier, complete=False)
             for entry in reversed(_entries(folder)):
                 entry.rename(old / entry.name)
-            _write_info(folder, info)
+            files.write_header(folder / MARKER, info)
             for entry in _entries(new):
                 entry.rename(folder / entry.name)
-            _write_info(folder, info.model_copy(update={"complete": True}))
+            files.write_header(folder / MARKER, info, complete=True)
         finally:
             shutil.rmtree(work, ignore_errors=True)
 
@@ -81,7 +81,3 @@ def _hashes(folder: Path) -> dict[str, str]:
         for path in paths
         if path.is_file() and path.name != ".DS_Store"
     }
-
-
-def _write_info(folder: Path, info: ExportInfo) -> None:
-    files.write_whole(folder / MARKER, info.model_dump_json(indent=2) + "\n")
