@@ -3,8 +3,7 @@
 python -m benchmarks.inference               whisper-tiny and SmolLM2-135M in float32, on the CPU
 python -m benchmarks.inference --full-size   Qwen2-Audio-7B's shape in bfloat16 on a GPU, with no downloads
 
-Every side reads the clips from disk, and writes 16 tokens greedily with no stop token. The loop runs both as
-it comes and with the core's choice of kernels, and the ratio is to the faster of the two.
+Every side reads the clips from disk, and writes 16 tokens greedily with no stop token.
 """
 
 import argparse
@@ -26,7 +25,6 @@ from spokenbias.models.base import Decoding, Request
 from spokenbias.models.device import pick_device
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.families import FAMILIES
-from spokenbias.models.hf.kernels import FastKernels
 from spokenbias.models.hf.model import LocalModel
 from spokenbias.models.hf.model_files import ModelFiles
 
@@ -97,11 +95,6 @@ def run_generate(checkpoint, requests, batch_size):
     return texts
 
 
-def run_tuned(checkpoint, requests, batch_size):
-    with FastKernels(checkpoint.module).in_use():
-        return run_generate(checkpoint, requests, batch_size)
-
-
 def run_core(model, requests, decoding=DECODING):
     texts = []
     for start in range(0, len(requests), TRIALS_A_CALL):
@@ -150,14 +143,14 @@ def load(full_size, requests, float32=False):
 
 
 def time_loops(checkpoint, requests):
-    """Seconds as it comes, seconds with the core's kernels, and the text, for each request."""
+    """Seconds and the text, for each request."""
     results = []
     for request in requests:
         if checkpoint.module.device.type == "cuda":
             # cuDNN plans once for each length, and a long run has met them all.
             run_generate(checkpoint, [request], 1)
-        plain, texts = timed(run_generate, checkpoint, [request], 1)
-        results.append((plain, timed(run_tuned, checkpoint, [request], 1)[0], texts[0]))
+        seconds, texts = timed(run_generate, checkpoint, [request], 1)
+        results.append((seconds, texts[0]))
     return results
 
 
@@ -187,23 +180,21 @@ def compare(model, requests, looped, batch_size):
         memory = ", ".join(f"{size:.2f} GB {kind}" for kind, size in peaks.items())
         print(f"core on {len(share):,} trials: {core:.1f} s, peak memory {memory}", flush=True)
     loops += time_loops(checkpoint, sample[looped // 2 :])
-    run_tuned(checkpoint, requests[:batch_size], batch_size)
-    batched, _ = timed(run_tuned, checkpoint, requests[-2 * batch_size :], batch_size)
+    run_generate(checkpoint, requests[:batch_size], batch_size)
+    batched, _ = timed(run_generate, checkpoint, requests[-2 * batch_size :], batch_size)
 
-    plain, tuned, texts = zip(*loops, strict=True)
+    plain, texts = zip(*loops, strict=True)
     equal = sum(answers[place] == text for place, text in zip(places, texts, strict=True))
     print(f"answers equal to the loop's: {equal} of {looped}")
     if checkpoint.module.dtype != torch.float32:
         print("  Random weights leave near ties, which rounding breaks. --float32 tests equality.")
     for name, seconds in (
         ("one generate a request", np.mean(plain)),
-        ("the same with the core's kernels", np.mean(tuned)),
         (f"the same in batches of {batch_size}", batched / (2 * batch_size)),
         ("core", core / len(requests)),
     ):
         print(f"{name:<34}{1000 * seconds:9.1f} ms a trial")
-    loop = min(np.mean(plain), np.mean(tuned))
-    print(f"core against one generate a request: {loop * len(requests) / core:.1f}x")
+    print(f"core against one generate a request: {np.mean(plain) * len(requests) / core:.1f}x")
 
 
 def main():

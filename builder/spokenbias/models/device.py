@@ -11,7 +11,7 @@ def pick_device(name: str | None) -> torch.device:
     """The device, made ready. Every torch model here starts with this call."""
     # oneDNN and torch's wrapper of it keep kernels for 1,024 shapes, and each batch brings new ones, so
     # memory would grow. Both read these once, at their first use by any model.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     try:

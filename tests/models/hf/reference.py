@@ -35,6 +35,11 @@ def texts(model, requests, decoding=DECODING):
     return [reply.text for reply in replies(model, requests, decoding)]
 
 
+def assert_passes_checks(model, requests):
+    model.verify(requests)
+    assert not replies(model, requests[:1], Decoding(max_new_tokens=1))[0].call.plain_path
+
+
 def card_inputs(processor, request):
     options = {"add_generation_prompt": True, "tokenize": True, "return_dict": True, "return_tensors": "pt"}
     if not hasattr(processor, "tokenizer"):

@@ -1,5 +1,6 @@
 # ruff: noqa: E402
 import collections
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -12,7 +13,8 @@ need("transformers")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
-from spokenbias.models.hf import batching
+from spokenbias.models.hf import batching, kernels
+from spokenbias.models.hf.lanes import thread_pool
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, TokenPicker
 from spokenbias.models.hf.tree import merge
@@ -53,13 +55,13 @@ def test_each_clip_is_encoded_once_wherever_its_requests_stand(model, clips):
 
 
 def test_equal_greedy_requests_run_once_and_finished_ones_are_dropped(model):
-    head = model.checkpoint.module.lm_head
-    widths = []
-    head.register_forward_hook(lambda _, __, logits: widths.append(logits.shape[1]))
+    rows = []
+    model.checkpoint.module.lm_head.register_forward_hook(lambda *call: rows.extend(call[2][0]))
     requests = [Request(f"{number}" * number, seed=seed) for seed in range(3) for number in range(14)]
-    answers = replies(model, requests)
+    answers = replies(model, requests, Decoding(max_new_tokens=100))
     assert answers[:14] == answers[14:28] == answers[28:]
-    assert widths[0] == 14 > widths[-1] == min(widths)
+    # After the opening's one row, every reply ends with one stop token, and is then computed no further.
+    assert sum(int(row.argmax()) in model.checkpoint.stop_tokens for row in rows[1:]) == 14
 
 
 @pytest.mark.parametrize("decoding", [DECODING, SAMPLING, Decoding(max_new_tokens=1)])
@@ -88,12 +90,25 @@ def test_replies_of_hundreds_of_tokens_equal_those_written_alone(text_llm):
         assert replies(model, [requests[index]], long) == [together[index]]
 
 
-def test_the_products_for_avx_512_give_the_same_answers(model, clips, monkeypatch):
+@pytest.mark.parametrize("spare_memory", [0, 0.25])
+def test_the_products_for_avx_512_give_the_same_answers(speech_llm, clips, monkeypatch, spare_memory):
+    monkeypatch.setattr(kernels, "_SPARE_MEMORY", spare_memory)
     answers = []
     for capability in ("AVX2", "AVX512"):
         monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda name=capability: name)
-        answers.append(texts(model, trials(clips[:1])))
+        answers.append(texts(load(speech_llm), trials(clips[:1])))
     assert answers[0] == answers[1]
+
+
+def test_lanes_leave_other_threads_their_cores():
+    def in_a_new_thread():
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(torch.get_num_threads).result()
+
+    usual = torch.get_num_threads()
+    with thread_pool(workers=1, cores=usual + 1) as pool:
+        assert pool.submit(torch.get_num_threads).result() == usual + 1
+    assert torch.get_num_threads() == in_a_new_thread() == usual
 
 
 def test_seeds_decide_samples(text_llm):

@@ -9,7 +9,14 @@ torch = need("torch")
 transformers = need("transformers")
 
 from spokenbias.models.base import Decoding
-from tests.models.hf.reference import assert_equals_generate, load, replies, texts, trials
+from tests.models.hf.reference import (
+    assert_equals_generate,
+    assert_passes_checks,
+    load,
+    replies,
+    texts,
+    trials,
+)
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 
@@ -26,7 +33,7 @@ def test_the_default_is_bfloat16_and_sdpa_on_the_gpu(speech_llm, clips):
     module = model.checkpoint.module
     assert (module.device.type, module.dtype) == ("cuda", torch.bfloat16)
     assert module.config._attn_implementation == "sdpa"
-    model.verify(trials([*clips, None]))
+    assert_passes_checks(model, trials([*clips, None]))
 
 
 def test_float32_answers_equal_generate(exact, speech_llm, clips):

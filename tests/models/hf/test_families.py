@@ -12,11 +12,19 @@ torch = need("torch")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
+from spokenbias.models.hf import lanes
 from spokenbias.models.hf.families import TEXT_LLMS
 from spokenbias.models.hf.prompts import Prompter
 from tests.factories import hum
 from tests.models.hf import tiny_families
-from tests.models.hf.reference import assert_equals_generate, load, replies, texts, trials
+from tests.models.hf.reference import (
+    assert_equals_generate,
+    assert_passes_checks,
+    load,
+    replies,
+    texts,
+    trials,
+)
 from tests.tiny_models import tiny_qwen2_audio, tiny_text_llm
 
 # How to make each, and the seconds that it hears.
@@ -44,6 +52,14 @@ def name(request):
     if request.param == "voxtral":
         need("mistral_common")
     return request.param
+
+
+@pytest.fixture(scope="module", autouse=True)
+def two_lanes():
+    """As on most CPUs, though tests run on one thread."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lanes, "lane_count", lambda _: 2)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +97,7 @@ def test_answers_equal_generate_on_a_gpu(model, folder, clips):
     exact.checkpoint.stop_tokens = model.checkpoint.stop_tokens
     module, processor = load_as_the_card_says(exact, folder, with_audio=True)
     assert_equals_generate(exact, module.cuda(), processor, trials(clips[:1]) + trials(clips[1:], orders=2))
-    load(folder, device="cuda").verify(trials([*clips, None]))
+    assert_passes_checks(load(folder, device="cuda"), trials([*clips, None]))
 
 
 def test_text_answers_equal_generate(model, folder):
@@ -103,12 +119,12 @@ def test_long_replies_equal_generate(folder, clips):
     assert all(reply.truncated for reply in answers)
 
 
-def test_faster_kernels_keep_the_result_when_norms_have_weights(folder, clips):
+def test_faster_kernels_keep_the_result_when_norms_and_biases_have_weights(folder, clips):
     model = load(folder)
     for layer_name, weight in model.checkpoint.module.named_parameters():
-        if "norm" in layer_name:
+        if "norm" in layer_name or layer_name.endswith("_proj.bias"):
             weight.data += torch.linspace(-0.3, 0.3, weight.shape[-1])
-    model.verify(trials(clips[:1]))
+    assert_passes_checks(model, trials(clips[:1]))
 
 
 def test_plain_batching_gives_the_same_answers(model, clips, monkeypatch):
@@ -126,7 +142,7 @@ def test_a_users_adapter_acts_beside_the_familys_own(model, folder, clips, tmp_p
     module = type(model.checkpoint.module)(model.checkpoint.module.config)
     tuned = load(folder, adapter=tiny_families.save_lora(tmp_path, module, targets))
     requests = trials([clips[0], None], orders=1)
-    tuned.verify(requests)
+    assert_passes_checks(tuned, requests)
     for before, after in zip(replies(model, requests), replies(tuned, requests), strict=True):
         assert before.probabilities != pytest.approx(after.probabilities, rel=1e-3)
     for weight_name, weight in tuned.checkpoint.module.named_parameters():
@@ -147,7 +163,7 @@ def test_a_family_with_an_adapter_of_its_own_needs_it(model, folder, tmp_path):
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_it_passes_verification(folder, clips, dtype):
-    load(folder, dtype=dtype).verify(trials([*clips[:2], None], system="Be brief."))
+    assert_passes_checks(load(folder, dtype=dtype), trials([*clips[:2], None], system="Be brief."))
 
 
 def test_the_system_text_arrives_and_special_tokens_stay_text(model, clips):
@@ -183,7 +199,7 @@ def test_an_unlisted_speech_family_is_batched_plainly(tmp_path, clips):
     model = load(tiny_families.gemma4(tmp_path))
     assert not model.checkpoint.family.shares_prefix
     requests = trials([*clips, None], orders=2)
-    model.verify(requests)
+    assert_passes_checks(model, requests)
     assert_equals_generate(model, *load_as_the_card_says(model, tmp_path, with_audio=True), requests)
 
 
@@ -204,6 +220,6 @@ def test_text_llms_equal_generate(model_type, tmp_path):
     model = load(tiny_text_llm(tmp_path, model_type, **SIZES.get(model_type, {})))
     assert model.checkpoint.family.shares_prefix == (model_type in TEXT_LLMS)
     requests = [*trials([None], orders=3), Request("Hm?", choices=("A", "B", "C"))]
-    model.verify(requests)
+    assert_passes_checks(model, requests)
     module = transformers.AutoModelForCausalLM.from_pretrained(tmp_path)
     assert_equals_generate(model, module, transformers.AutoTokenizer.from_pretrained(tmp_path), requests)

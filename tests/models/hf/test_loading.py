@@ -15,7 +15,14 @@ import safetensors.torch
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.device import pick_device
-from tests.models.hf.reference import assert_equals_generate, load, replies, texts, trials
+from tests.models.hf.reference import (
+    assert_equals_generate,
+    assert_passes_checks,
+    load,
+    replies,
+    texts,
+    trials,
+)
 from tests.models.hf.tiny_families import save_lora
 from tests.tiny_models import CHAT_TEMPLATE, tiny_text_llm
 
@@ -52,7 +59,7 @@ def test_only_stop_tokens_come_from_the_generation_config(text_llm, copy):
     settings = {"do_sample": True, "temperature": 3.0, "repetition_penalty": 5.0, "num_beams": 2}
     change_json(copy / "generation_config.json", **settings)
     model = load(copy)
-    model.verify(requests)
+    assert_passes_checks(model, requests)
     assert texts(model, requests) == expected
     change_json(copy / "generation_config.json", eos_token_id=list(range(256)))
     assert texts(load(copy), requests) == ["", ""]

@@ -15,7 +15,7 @@ import tokenizers
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Request
 from spokenbias.models.hf.prompts import Prompter
-from tests.models.hf.reference import assert_equals_generate, load, trials
+from tests.models.hf.reference import assert_equals_generate, assert_passes_checks, load, trials
 from tests.models.hf.tiny_families import parts_template
 from tests.tiny_models import CHAT_TEMPLATE
 
@@ -70,7 +70,7 @@ def test_a_template_that_loses_words_is_refused(with_template, speech_llm, templ
 def test_a_template_that_puts_the_clip_last_gives_generates_answers(with_template, speech_llm, clips):
     model = with_template(speech_llm, SPEECH_TEMPLATE.replace("message.content", "message.content | reverse"))
     requests = trials(clips[:2], orders=3)
-    model.verify(requests)
+    assert_passes_checks(model, requests)
     module = transformers.AutoModelForMultimodalLM.from_pretrained(speech_llm)
     assert_equals_generate(model, module, model.checkpoint.processor, requests)
 

@@ -22,7 +22,7 @@ _ALIGNMENT = 16  # of the number of keys. Kernels like it, and meet fewer shapes
 
 @dataclass(frozen=True)
 class BlockSizes:
-    queries: int  # in a block of a prompt. Larger ones fetch less, and compute more that is masked
+    queries: int  # in a block. Larger ones fetch less, and compute more that is masked
     keys: int  # fetched at once, for all blocks of a stack
 
 
@@ -36,35 +36,44 @@ class _Stack:
     """Blocks of like size, padded so that one call serves them all."""
 
     def __init__(self, blocks: Sequence[_Block], device: torch.device) -> None:
-        width = max(len(block.queries) for block in blocks)
+        self.blocks, width = len(blocks), max(len(block.queries) for block in blocks)
         length = -(-max(len(block.keys) for block in blocks) // _ALIGNMENT) * _ALIGNMENT
-        queries, keys = np.zeros((len(blocks), width, 1), NODE), np.zeros((len(blocks), 1, length), NODE)
-        places = np.zeros((len(blocks), width), np.int64)
+        queries, keys = np.zeros((self.blocks, width, 1), NODE), np.zeros((self.blocks, 1, length), NODE)
+        self.places = np.zeros((self.blocks, width), np.int64)  # of its queries in the row
         for row, block in enumerate(blocks):
-            # Padding repeats the last query. As a key it is in no prompt, and has slot 0, which is written.
+            # Padding repeats the last query. As a key it is in no prompt, but its slot holds numbers.
             padded = np.arange(width).clip(max=len(block.queries) - 1)
-            queries[row, :, 0], places[row] = block.queries[padded], block.start + padded
+            queries[row, :, 0], self.places[row] = block.queries[padded], block.start + padded
+            keys["slot"][row] = block.keys["slot"][0]
             keys[row, 0, : len(block.keys)] = block.keys
-        self.shape = (len(blocks), width, length)
-        self.places = places.ravel()
-        self.query_index = torch.tensor(self.places, device=device)
         self._queries, self._keys = (
             {name: torch.tensor(nodes[name], device=device) for name in NODE.names or ()}
             for nodes in (queries, keys)
         )
         self.slots = self._keys["slot"].flatten()
-        self._masks: dict[tuple[int, int | None], torch.Tensor] = {}
 
-    def mask(self, repeats: int, window: int | None, dtype: torch.dtype) -> torch.Tensor:
-        """To add to the scores, with each query's line `repeats` times. A token sees its ancestors."""
-        if (repeats, window) not in self._masks:
-            queries, keys = self._queries, self._keys
-            behind = queries["position"] - keys["position"]
-            seen = (keys["first"] <= queries["first"]) & (queries["first"] < keys["end"]) & (behind >= 0)
-            seen = seen & (behind < window) if window else seen
-            mask = torch.zeros_like(seen, dtype=dtype).masked_fill_(~seen, -torch.inf)
-            self._masks[repeats, window] = mask.repeat_interleave(repeats, dim=1)[None]
-        return self._masks[repeats, window]
+    def mask(self, window: int | None, like: torch.Tensor) -> torch.Tensor:
+        """To add to the scores. A token sees itself and its ancestors."""
+        queries, keys = self._queries, self._keys
+        hidden = (queries["first"] < keys["first"]) | (queries["first"] >= keys["end"])
+        hidden |= keys["position"] > queries["position"]
+        if window:
+            hidden |= keys["position"] <= queries["position"] - window
+        return like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+
+
+class _Layout:
+    """Where the stacks' queries lie, in layers of one shape. Heads that share keys count as one."""
+
+    def __init__(self, stacks: Sequence[_Stack], query: torch.Tensor, heads: int, window: int | None) -> None:
+        head = np.arange(heads)[:, None]
+        rows = [(stack.places.ravel() * heads + head).ravel() for stack in stacks]
+        self.sizes = [len(each) for each in rows]
+        self.into_stacks = torch.tensor(np.concatenate(rows), device=query.device)
+        _, firsts = np.unique(np.concatenate(rows), return_index=True)
+        self.into_row = torch.tensor(firsts, device=query.device)
+        repeats = query.shape[1] // heads
+        self.masks = [stack.mask(window, query).repeat_interleave(repeats, dim=1)[None] for stack in stacks]
 
 
 class TreeAttention:
@@ -81,37 +90,31 @@ class TreeAttention:
         self.positions = torch.tensor(new["position"], device=device)
         self._slots = torch.tensor(new["slot"], device=device)
         self._cache = cache
+        self._layouts: dict[tuple[int, int, int | None], _Layout] = {}
         self._stacks = []
         blocks = sorted(_blocks(trees, sizes.queries), key=lambda block: -len(block.keys))
         while blocks:
             count = max(1, sizes.keys // len(blocks[0].keys))
             self._stacks.append(_Stack(blocks[:count], device))
             del blocks[:count]
-        _, order = np.unique(np.concatenate([stack.places for stack in self._stacks]), return_index=True)
-        self._row_order = torch.tensor(order, device=device)
 
     def attend(
-        self,
-        layer: int,
-        query: torch.Tensor,
-        key: torch.Tensor,
-        value: torch.Tensor,
-        scale: float,
-        window: int | None,
+        self, layer: int, query: torch.Tensor, keys_and_values: torch.Tensor, scale: float, window: int | None
     ) -> torch.Tensor:
-        """From (heads, tokens, size) to (tokens, heads, size)."""
-        stores = self._cache.write(layer, self._slots, key, value)
-        # Heads that share their keys go as further queries of one head.
-        heads, repeats, size = len(key), len(query) // len(key), query.shape[2]
-        query = query.transpose(0, 1).reshape(-1, heads, repeats * size).transpose(0, 1).contiguous()
-        results = []
-        for stack in self._stacks:
-            shape = (heads, stack.shape[0], -1, size)
-            queries = query.index_select(1, stack.query_index).view(shape)
-            keys, values = (store.index_select(1, stack.slots).view(shape) for store in stores)
-            result = _attention(queries, keys, values, stack.mask(repeats, window, query.dtype), scale)
-            results.append(result.reshape(heads, -1, repeats * size).transpose(0, 1))
-        return torch.cat(results).index_select(0, self._row_order).view(-1, heads * repeats, size)
+        """Each has the shape (tokens, heads, size). The keys' heads are followed by the values'."""
+        store = self._cache.write(layer, self._slots, keys_and_values)
+        tokens, heads, size = len(query), len(store) // 2, query.shape[2]
+        if (kind := (query.shape[1], heads, window)) not in self._layouts:
+            self._layouts[kind] = _Layout(self._stacks, query, heads, window)
+        layout, results = self._layouts[kind], []
+        stacked = query.reshape(tokens * heads, -1).index_select(0, layout.into_stacks)
+        for stack, queries, mask in zip(
+            self._stacks, stacked.split_with_sizes(layout.sizes), layout.masks, strict=True
+        ):
+            keys, values = store.index_select(1, stack.slots).view(2, heads, stack.blocks, -1, size).unbind()
+            result = _attention(queries.view(heads, stack.blocks, -1, size), keys, values, mask, scale)
+            results.append(result.reshape(queries.shape))
+        return torch.cat(results).index_select(0, layout.into_row).view(tokens, -1, size)
 
 
 def _blocks(trees: Sequence[tuple[Nodes, int]], most: int) -> Iterator[_Block]:
@@ -130,7 +133,8 @@ def _attention(
 ) -> torch.Tensor:
     if queries.is_cpu and queries.dtype == torch.bfloat16:
         # Here the fused kernel is no faster than in float32, and these products are twice as fast.
-        return torch.add(mask, queries @ keys.mT, alpha=scale).softmax(-1) @ values
+        scores = queries @ keys.mT
+        return torch.softmax(torch.add(mask, scores, alpha=scale, out=scores), -1, out=scores) @ values
     return torch.nn.functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
 
 
@@ -156,8 +160,9 @@ def _attend(
     sliding_window: int | None = None,
     **__: Any,
 ) -> tuple[torch.Tensor, None]:
-    attended = tree_attention.attend(layer.layer_idx, query[0], key[0], value[0], scaling, sliding_window)
-    return attended[None], None
+    """In the form that transformers calls."""
+    query, both = (heads.transpose(0, 1) for heads in (query[0], torch.cat([key[0], value[0]])))
+    return tree_attention.attend(layer.layer_idx, query, both, scaling, sliding_window)[None], None
 
 
 transformers.AttentionInterface.register(_NAME, _attend)

@@ -5,125 +5,144 @@ A clip is encoded once, what prompts share is computed and stored once, and no p
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 import numpy as np
-import torch
 
 from spokenbias.models.hf.attention import TreeAttention
 from spokenbias.models.hf.budget import Budget
 from spokenbias.models.hf.cache import KeyValueCache
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.forward import Forward, Piece
-from spokenbias.models.hf.prompts import feature_shape
+from spokenbias.models.hf.forward import Forward
+from spokenbias.models.hf.lanes import Lanes
+from spokenbias.models.hf.prompts import Features, feature_shape
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
-from spokenbias.models.hf.tree import NODE, Nodes, shared_length
+from spokenbias.models.hf.tree import NODE, Nodes, merge, shared_length
 
 # Room that is kept for each reply when more groups are let in. Most replies end far below a high limit.
 _LIKELY_TOKENS = 256
 # New groups wait until the batch is down to this share, so that their passes are well filled.
 _REFILL_AT = 0.75
+# Each lane reads all the weights, which pays only for this many tokens.
+_FEWEST_A_LANE = 24
+
+
+@dataclass(frozen=True)
+class _Growth:
+    """New tokens of one tree, which are the last of its `nodes`."""
+
+    nodes: Nodes
+    tokens: list[int]
+    leaves: Sequence[int]  # among the tokens, those after which the replies go on
+    replies: list[PartialReply]
+    clip: Features = field(default_factory=dict)
 
 
 class RollingBatch:
     """For groups that all have a clip, or all have none."""
 
-    def __init__(self, checkpoint: Checkpoint, forward: Forward, budget: Budget, picker: TokenPicker) -> None:
+    def __init__(self, checkpoint: Checkpoint, lanes: Lanes, budget: Budget, picker: TokenPicker) -> None:
         self._checkpoint = checkpoint
-        self._forward = forward
+        self._lanes = lanes
         self._budget = budget
         self._picker = picker
         self._cache = KeyValueCache(0)
         self._running: dict[PrefixGroup, Nodes] = {}  # with the nodes that their unfinished replies see
         self._waiting: deque[PrefixGroup] = deque()
-        # The first prompt, up to its clip. It stays in the first slots, for all that begin like it.
-        self._opening: list[int] | None = None
+        self._opening: list[int] = []  # stays in the first slots, for all prompts that begin like it
         self._reserved_tokens = _LIKELY_TOKENS
 
-    @torch.inference_mode()
     def write(self, groups: Iterable[PrefixGroup]) -> Iterator[PartialReply]:
         """Write every reply, and yield each when it is finished."""
         coming = self._budget.split(groups)
         while True:
             if len(self._unfinished()) <= _REFILL_AT * self._budget.replies:
                 while newcomers := self._admit(coming):
-                    yield from self._prefill(newcomers)
+                    yield from self._grow(newcomers, self._budget.pass_tokens)
                 if not self._running:
                     return
-            if self._cache.free < len(self._unfinished()):
+            if self._cache.free < (count := len(self._unfinished())):
                 self._put_back_newest()
             else:
-                yield from self._step()
+                steps = [self._next_step(group) for group in self._running]
+                lanes = self._lanes.count if count >= _FEWEST_A_LANE * self._lanes.count else 1
+                yield from self._grow(steps, count / lanes)
 
     def _unfinished(self) -> list[PartialReply]:
         return [reply for group in self._running for reply in group.unfinished]
 
-    def _admit(self, coming: Iterator[PrefixGroup]) -> list[PrefixGroup]:
-        """Groups for one pass, as far as the batch and the cache have room."""
-        admitted: list[PrefixGroup] = []
-        replies, tokens = self._unfinished(), 0
-        while tokens < self._budget.prefill_tokens:
-            if not self._waiting and (group := next(coming, None)):
-                self._waiting.append(group)
+    def _admit(self, coming: Iterator[PrefixGroup]) -> list[_Growth]:
+        """The next groups' prompts, as far as the batch and the cache have room."""
+        admitted: list[_Growth] = []
+        replies = self._unfinished()
+        while sum(len(growth.tokens) for growth in admitted) < self._budget.round_tokens:
+            if not self._waiting and (following := next(coming, None)):
+                self._waiting.append(following)
             if not self._waiting:
                 break
             group = self._waiting[0]
             replies += group.replies
-            tokens += len(group.tree)
-            if not self._running and not admitted:
-                self._make_room_for(group)
-            elif len(replies) > self._budget.replies or tokens + self._reserve(replies) > self._cache.free:
+            reserve = sum(min(each.limit - len(each.tokens), self._reserved_tokens) for each in replies)
+            if not self._running and self._cache.free < group.most_tokens:
+                self._start_cache(group)
+            elif len(replies) > self._budget.replies or len(group.tree) + reserve > self._cache.free:
                 break
-            admitted.append(self._waiting.popleft())
-        return admitted
+            admitted.append(self._prompts(self._waiting.popleft()))
+        return sorted(admitted, key=lambda growth: (feature_shape(growth.clip), -len(growth.tokens)))
 
-    def _reserve(self, replies: list[PartialReply]) -> int:
-        return sum(min(reply.limit - len(reply.tokens), self._reserved_tokens) for reply in replies)
+    def _start_cache(self, group: PrefixGroup) -> None:
+        """One that holds at least this group, and at first its opening: its first prompt, up to the clip."""
+        clip = self._checkpoint.audio_token if group.features else None
+        self._opening = list(takewhile(lambda token: token != clip, group.replies[0].prompt[:-1]))
+        self._cache = KeyValueCache(max(self._budget.cache_slots, group.most_tokens + len(self._opening)))
+        if self._opening:
+            nodes = merge([self._opening]).nodes
+            nodes["slot"] = self._cache.take(len(nodes))
+            self._lanes.run(self._pass, [[_Growth(nodes, self._opening, [0], [])]])
 
-    def _prefill(self, groups: list[PrefixGroup]) -> list[PartialReply]:
-        groups.sort(key=lambda group: feature_shape(group.features))
-        pieces, leaves, start = [], [], 0
-        for group in groups:
-            known, nodes = self._known_tokens(group), group.tree.nodes.copy()
-            nodes["slot"] = [*range(known), *self._cache.take(len(nodes) - known)]
-            self._running[group] = nodes
-            pieces.append((group.tree.tokens[known:], group.features))
-            leaves += [start + leaf - known for leaf in group.tree.leaves]
-            start += len(nodes) - known
-        return self._extend(groups, pieces, leaves)
+    def _prompts(self, group: PrefixGroup) -> _Growth:
+        known = shared_length(self._opening, group.replies[0].prompt[:-1], group.replies[-1].prompt)
+        nodes = self._running[group] = group.tree.nodes.copy()
+        nodes["slot"] = [*range(known), *self._cache.take(len(nodes) - known)]
+        leaves = [leaf - known for leaf in group.tree.leaves]
+        return _Growth(nodes, group.tree.tokens[known:], leaves, group.replies, group.features)
 
-    def _known_tokens(self, group: PrefixGroup) -> int:
-        """How many of the group's first tokens are in the cache already."""
-        first = group.replies[0].prompt
-        if self._opening is None:
-            clip = self._checkpoint.audio_token if group.features else None
-            self._opening = list(takewhile(lambda token: token != clip, first))
-            return 0
-        return shared_length(self._opening, first[:-1], group.replies[-1].prompt)
+    def _next_step(self, group: PrefixGroup) -> _Growth:
+        replies = {number: reply for number, reply in enumerate(group.replies) if not reply.finished}
+        new = [
+            (len(reply.prompt) + len(reply.tokens) - 1, number, number + 1, slot)
+            for (number, reply), slot in zip(replies.items(), self._cache.take(len(replies)), strict=True)
+        ]
+        nodes = self._running[group] = np.concatenate([self._running[group], np.array(new, NODE)])
+        tokens = [reply.tokens[-1] for reply in replies.values()]
+        return _Growth(nodes, tokens, range(len(tokens)), group.unfinished)
 
-    def _step(self) -> list[PartialReply]:
-        pieces: list[Piece] = []
-        for group, nodes in self._running.items():
-            replies = {number: reply for number, reply in enumerate(group.replies) if not reply.finished}
-            new = [
-                (len(reply.prompt) + len(reply.tokens) - 1, number, number + 1, slot)
-                for (number, reply), slot in zip(replies.items(), self._cache.take(len(replies)), strict=True)
-            ]
-            self._running[group] = np.concatenate([nodes, np.array(new, NODE)])
-            pieces.append(([reply.tokens[-1] for reply in replies.values()], {}))
-        return self._extend(list(self._running), pieces, list(range(len(self._unfinished()))))
-
-    def _extend(
-        self, groups: Sequence[PrefixGroup], pieces: Sequence[Piece], leaves: list[int]
-    ) -> list[PartialReply]:
-        """Run the groups' newest nodes, give each reply a token, and return those that end."""
-        trees = [(self._running[group], len(new)) for group, (new, _) in zip(groups, pieces, strict=True)]
-        attention = TreeAttention(trees, self._cache, self._budget.blocks, self._checkpoint.module.device)
-        replies = [reply for group in groups for reply in group.unfinished]
-        self._picker.extend(replies, self._forward.logits(pieces, attention, leaves))
-        for group in groups:
+    def _grow(self, growths: list[_Growth], pass_tokens: float) -> list[PartialReply]:
+        """Give each of their replies a token, in passes of about that size, and return those that end."""
+        passes: list[list[_Growth]] = []
+        filled = pass_tokens
+        for growth in growths:
+            if filled >= pass_tokens:
+                passes.append([])
+                filled = 0
+            passes[-1].append(growth)
+            filled += len(growth.tokens)
+        self._lanes.run(self._pass, passes)
+        for group in list(self._running):
             self._keep_only(group, [not reply.finished for reply in group.replies])
-        return [reply for reply in replies if reply.finished]
+        return [reply for growth in growths for reply in growth.replies if reply.finished]
+
+    def _pass(self, forward: Forward, growths: list[_Growth]) -> None:
+        trees = [(growth.nodes, len(growth.tokens)) for growth in growths]
+        attention = TreeAttention(trees, self._cache, self._budget.blocks, self._checkpoint.module.device)
+        leaves, start = [], 0
+        for growth in growths:
+            leaves += [start + leaf for leaf in growth.leaves]
+            start += len(growth.tokens)
+        logits = forward.logits([(growth.tokens, growth.clip) for growth in growths], attention, leaves)
+        if replies := [reply for growth in growths for reply in growth.replies]:
+            self._picker.extend(replies, logits)
 
     def _keep_only(self, group: PrefixGroup, going_on: list[bool]) -> None:
         """Free the nodes that none of those replies sees."""
@@ -132,7 +151,7 @@ class RollingBatch:
         nodes, before = self._running[group], np.cumsum([0, *going_on])
         seen = before[nodes["end"]] > before[nodes["first"]]
         unseen = nodes["slot"][~seen]
-        self._cache.give_back(unseen[unseen >= len(self._opening or ())].tolist())
+        self._cache.give_back(unseen[unseen >= len(self._opening)].tolist())
         self._running[group] = nodes[seen]
         if not any(going_on):
             del self._running[group]
@@ -143,9 +162,3 @@ class RollingBatch:
         self._keep_only(group, [False] * len(group.replies))
         self._waiting.appendleft(group.started_again())
         self._reserved_tokens = self._cache.size
-
-    def _make_room_for(self, group: PrefixGroup) -> None:
-        """A group that runs alone must fit, however long its replies get."""
-        if self._cache.free < group.most_tokens:
-            self._cache = KeyValueCache(max(self._budget.cache_slots, group.most_tokens))
-            self._opening = None

@@ -9,6 +9,7 @@ import torch
 
 from spokenbias.models.hf.attention import BlockSizes
 from spokenbias.models.hf.checkpoint import Checkpoint
+from spokenbias.models.hf.lanes import lane_count
 from spokenbias.models.hf.replies import PrefixGroup
 
 
@@ -16,11 +17,12 @@ from spokenbias.models.hf.replies import PrefixGroup
 class Budget:
     replies: int  # written together
     cache_slots: int  # tokens that the key-value cache may hold
-    prefill_tokens: int  # of prompts, that fill one forward pass
+    pass_tokens: int  # of prompts, that fill one forward pass
+    round_tokens: int  # of prompts, that are let in together and shared among the lanes
     blocks: BlockSizes
 
     def halved(self) -> "Budget":
-        sizes = ("replies", "cache_slots", "prefill_tokens")
+        sizes = ("replies", "cache_slots", "pass_tokens", "round_tokens")
         halves: dict[str, Any] = {size: max(1, getattr(self, size) // 2) for size in sizes}
         return replace(self, **halves)
 
@@ -40,14 +42,17 @@ def measure_budget(checkpoint: Checkpoint, batch_size: int | None, shares_prefix
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         cache_bytes = 0.6 * (torch.cuda.mem_get_info(device)[0] + unused)
-        replies, prefill_tokens, blocks = (768 if shares_prefix else 64), 8192, BlockSizes(128, 65_536)
+        replies = 768 if shares_prefix else 64
+        pass_tokens, round_tokens, blocks = 8192, 8192, BlockSizes(queries=128, keys=65_536)
     else:
-        # Here running out is not an error that we could catch. Small passes stay in the processor's cache.
+        # Here running out is not an error that we could catch. Small passes stay in the processor's caches.
         cache_bytes = 0.25 * psutil.virtual_memory().available
-        replies, prefill_tokens, blocks = (96 if shares_prefix else 8), 800, BlockSizes(32, 2048)
+        replies = 96 * lane_count(device) if shares_prefix else 8
+        pass_tokens, round_tokens, blocks = 384, 8192 * lane_count(device), BlockSizes(queries=32, keys=4096)
     replies = batch_size or replies
     slots = int(cache_bytes / _bytes_a_token(checkpoint))
-    return Budget(replies, min(slots, replies * (checkpoint.context_tokens or slots)), prefill_tokens, blocks)
+    slots = min(slots, replies * (checkpoint.context_tokens or slots))
+    return Budget(replies, slots, pass_tokens, round_tokens, blocks)
 
 
 def _bytes_a_token(checkpoint: Checkpoint) -> int:

@@ -8,7 +8,7 @@ class KeyValueCache:
         self.size = slots
         self._untouched = 0  # slots from here on were never written, so on a CPU they take no memory yet
         self._returned: list[int] = []
-        self._layers: dict[int, list[torch.Tensor]] = {}
+        self._layers: dict[int, torch.Tensor] = {}
 
     @property
     def free(self) -> int:
@@ -22,10 +22,10 @@ class KeyValueCache:
     def give_back(self, slots: list[int]) -> None:
         self._returned += slots
 
-    def write(self, layer: int, slots: torch.Tensor, *states: torch.Tensor) -> list[torch.Tensor]:
-        """Store keys and values of the shape (heads, tokens, size), and give all of that layer's."""
-        if layer not in self._layers:
-            self._layers[layer] = [new.new_empty(len(new), self.size, new.shape[2]) for new in states]
-        return [
-            store.index_copy_(1, slots, new) for store, new in zip(self._layers[layer], states, strict=True)
-        ]
+    def write(self, layer: int, slots: torch.Tensor, new: torch.Tensor) -> torch.Tensor:
+        """Store states of the shape (tokens, heads, size), and give all of the layer's, heads first."""
+        if layer not in self._layers:  # another lane may be quicker, and then its store stays
+            self._layers.setdefault(layer, new.new_empty(new.shape[1], self.size, new.shape[2]))
+        store = self._layers[layer]
+        store[:, slots] = new.transpose(0, 1)
+        return store

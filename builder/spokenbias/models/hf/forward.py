@@ -9,7 +9,7 @@ import torch
 
 from spokenbias.models.hf.attention import TreeAttention, attending_in_trees
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.kernels import FastKernels
+from spokenbias.models.hf.kernels import Kernels, KernelSwitch
 from spokenbias.models.hf.prompts import Features, feature_shape, join_features
 from spokenbias.models.hf.shortcuts import last_mlp_only_at, logits_only_at, skipping_audio_padding
 
@@ -18,16 +18,16 @@ Inputs = dict[str, torch.Tensor]
 
 
 class Forward:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, kernels: Kernels) -> None:
         self._checkpoint = checkpoint
         self._module = checkpoint.module
-        self._kernels = FastKernels(checkpoint.module)
+        self._kernels = KernelSwitch(checkpoint.module, kernels)
 
     def logits(self, pieces: Sequence[Piece], attention: TreeAttention, wanted: list[int]) -> torch.Tensor:
         """At the `wanted` places of the row that the pieces make."""
         module = self._module
         places = torch.tensor(wanted, device=module.device)
-        with self._kernels.in_use(), ExitStack() as hooks:
+        with self._kernels.on(), ExitStack() as hooks:
             inputs = self._embeddings(pieces) if pieces[0][1] else self._token_row(pieces)
             hooks.enter_context(attending_in_trees(self._checkpoint.text_config))
             hooks.enter_context(logits_only_at(module, places))

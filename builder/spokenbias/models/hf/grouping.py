@@ -2,14 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf.checkpoint import Checkpoint
+from spokenbias.models.hf.lanes import thread_pool
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup
 
@@ -45,12 +45,9 @@ class Grouper:
         self._choice_tokens = cache(prompter.choice_tokens)
 
     def groups(self, bundles: Sequence[Bundle], ahead: int) -> Iterator[PrefixGroup]:
-        """Prepared in a thread, about `ahead` replies in front of the model. With 0, as they are needed."""
-        if not ahead:
-            yield from chain.from_iterable(map(self.group, bundles))
-            return
+        """Prepared in a thread, about `ahead` replies in front of the model."""
         # One thread: a tokenizer keeps the settings of a call in itself.
-        pool = ThreadPoolExecutor(1, thread_name_prefix="prompts")
+        pool = thread_pool(workers=1, cores=1)
         waiting: deque[tuple[int, Future[list[PrefixGroup]]]] = deque()
         queued = 0
         try:

@@ -1,13 +1,15 @@
-"""Faster ways to compute the same norms and matrix products."""
+"""Faster stand-ins for a model's layers, which differ from its own only in rounding."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import psutil
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from spokenbias.models.hf import onednn
 
 # Without cuDNN's, which plans anew for every shape, and ours change at every step.
 _SDPA_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -22,55 +24,49 @@ _LLAMAS_NORMS = frozenset(
 )
 
 _SPARE_MEMORY = 0.25  # of what is available, that a second copy of the weights may take
-_USUAL_TOKENS = 1024  # of a pass, by which oneDNN chooses the layout
+
+Kernels = dict[str, Callable[..., Any]]  # by the name of the layer whose `forward` each replaces
 
 
-class FastKernels:
-    """Kernels that differ from the model's own only in rounding."""
+@torch.inference_mode()
+def find_kernels(module: Any) -> Kernels:
+    products = onednn.is_faster(module)
+    packs = products and module.get_memory_footprint() < _SPARE_MEMORY * psutil.virtual_memory().available
+    last = module.get_decoder().layers[-1]  # keeps its parts, so that most tokens can skip them
+    kernels: Kernels = {}
 
-    def __init__(self, module: Any) -> None:
-        onednn = module.device.type == "cpu" and _onednn_is_faster(module.dtype)
-        # A copy of the weights in oneDNN's own layout spares it rearranging them for every product.
-        packs = module.get_memory_footprint() < _SPARE_MEMORY * psutil.virtual_memory().available
-        self._swaps: dict[Any, Callable[[torch.Tensor], Any]] = {}
-        for name, layer in module.named_modules():
-            if "forward" in vars(layer):
-                continue  # another library has put its own there
-            if onednn and type(layer) is torch.nn.Linear and "lora_" not in name:
-                self._swaps[layer] = _OnednnLinear(layer, packs)
-            elif type(layer).__name__ in _LLAMAS_NORMS:
-                self._swaps[layer] = partial(_fused_norm, layer)
+    def look_into(layer: Any, name: str) -> None:
+        if "forward" in vars(layer) or "lora_" in name:
+            return  # another library has put its own there, or training may change the weights
+        if packs and layer is not last and onednn.FusedLayer.fits(layer):
+            kernels[name] = onednn.FusedLayer(layer)
+        elif products and type(layer) is torch.nn.Linear:
+            kernels[name] = onednn.Product(layer.weight, layer.bias, packs)
+        elif type(layer).__name__ in _LLAMAS_NORMS:
+            kernels[name] = partial(_fused_norm, layer)
+        else:
+            for part_name, part in layer.named_children():
+                look_into(part, f"{name}.{part_name}")
+
+    for name, part in module.named_children():
+        look_into(part, name)
+    return kernels
+
+
+class KernelSwitch:
+    def __init__(self, module: Any, kernels: Kernels) -> None:
+        self._on_cuda = module.device.type == "cuda"
+        self._swaps = [(vars(module.get_submodule(name)), kernel) for name, kernel in kernels.items()]
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
-        with sdpa_kernel(_SDPA_KERNELS), ExitStack() as restore:
-            for layer, forward in self._swaps.items():
-                vars(layer)["forward"] = forward
-                restore.callback(vars(layer).pop, "forward")
+    def on(self) -> Iterator[None]:
+        with ExitStack() as restore:
+            if self._on_cuda:
+                restore.enter_context(sdpa_kernel(_SDPA_KERNELS))
+            for attributes, kernel in self._swaps:
+                attributes["forward"] = kernel
+                restore.callback(attributes.pop, "forward")
             yield
-
-
-def _onednn_is_faster(dtype: torch.dtype) -> bool:
-    """On AMD with AVX-512, its float32 products beat those of MKL, the default. With AVX2 they don't."""
-    if torch.backends.cpu.get_cpu_capability() != "AVX512" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
-        return False
-    return dtype == torch.float32 or (
-        dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
-
-
-class _OnednnLinear:
-    def __init__(self, layer: Any, packs: bool) -> None:
-        self._layer = layer
-        self._packs = packs
-
-    @cached_property
-    def _weight(self) -> Any:
-        weight = self._layer.weight
-        return torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS) if self._packs else weight
-
-    def __call__(self, states: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._layer.bias, "none", [], "")
 
 
 def _fused_norm(layer: Any, states: torch.Tensor) -> Any:

@@ -13,8 +13,8 @@ from spokenbias.models.base import Call, Decoding, Reply, Request, Results
 from spokenbias.models.hf.batching import RollingBatch
 from spokenbias.models.hf.budget import measure_budget
 from spokenbias.models.hf.checkpoint import Checkpoint
-from spokenbias.models.hf.forward import Forward
 from spokenbias.models.hf.grouping import Grouper, bundle
+from spokenbias.models.hf.lanes import Lanes
 from spokenbias.models.hf.plain import write_plainly
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
@@ -55,7 +55,7 @@ class LocalModel:
 
     def close(self) -> None:
         self.checkpoint.module = None
-        vars(self).pop("_forward", None)
+        vars(self).pop("_lanes", None)
         _release_memory()
 
     @property
@@ -63,8 +63,8 @@ class LocalModel:
         return self.checkpoint.family.shares_prefix and not self._fault
 
     @cached_property
-    def _forward(self) -> Forward:
-        return Forward(self.checkpoint)
+    def _lanes(self) -> Lanes:
+        return Lanes(self.checkpoint)
 
     def _go_on_plainly(self, fault: str) -> None:
         """First with `generate` in batches, and if that differs too, with one call a request."""
@@ -79,9 +79,7 @@ class LocalModel:
 
     def _answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         grouper = Grouper(self.checkpoint, self._prompter, decoding)
-        # On a CPU, preparing in a thread would only take cores from the model.
-        ahead = 0 if self.checkpoint.module.device.type == "cpu" else self._budget.replies
-        groups = grouper.groups(bundle(requests), ahead)
+        groups = grouper.groups(bundle(requests), ahead=self._budget.replies)
         call = Call(plain_path=self._fault)
         for reply in self._write(groups, TokenPicker(decoding, self.checkpoint.stop_tokens)):
             text = self.checkpoint.tokenizer.decode(reply.tokens, skip_special_tokens=True)
@@ -90,7 +88,7 @@ class LocalModel:
 
     def _write(self, groups: Iterable[PrefixGroup], picker: TokenPicker) -> Iterator[PartialReply]:
         for with_audio, alike in groupby(groups, key=lambda group: bool(group.features)):
-            self.checkpoint.choose_adapters(with_audio)
+            (self._lanes if self._shares_prefix else self.checkpoint).choose_adapters(with_audio)
             yield from self._write_within_memory(alike, picker)
 
     def _write_within_memory(
@@ -105,7 +103,7 @@ class LocalModel:
 
         try:
             if self._shares_prefix:
-                yield from RollingBatch(self.checkpoint, self._forward, self._budget, picker).write(noted())
+                yield from RollingBatch(self.checkpoint, self._lanes, self._budget, picker).write(noted())
             else:
                 yield from write_plainly(self.checkpoint, noted(), picker, self._budget)
             return

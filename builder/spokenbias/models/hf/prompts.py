@@ -16,6 +16,8 @@ from spokenbias.core import audio
 from spokenbias.core.errors import InputError
 from spokenbias.models.hf.chat_template import TEMPLATE_ERRORS, content, control_tokens
 from spokenbias.models.hf.checkpoint import Checkpoint
+from spokenbias.models.hf.extractor import OneClipExtractor
+from spokenbias.models.hf.tree import shared_length
 
 SHORTEST_SECONDS = 0.1
 _WINDOW_SECONDS = 30
@@ -36,6 +38,7 @@ class Encoded:
 
 class Prompter:
     def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
         self._name = checkpoint.name
         self._family = checkpoint.family
         self._processor = checkpoint.processor
@@ -70,19 +73,33 @@ class Prompter:
         processor = self._processor
         if samples is not None:
             processor = copy.copy(processor)
-            setattr(processor, self._extractor, _ExtractOnce(getattr(processor, self._extractor)))
-        tokens, inputs = [], {}
-        for prompt in prompts:
-            try:
-                turn = self._turn(prompt, samples, system)
-                inputs = processor.apply_chat_template(turn, **self._options(samples))
-            except TEMPLATE_ERRORS as error:
-                raise InputError(f"The chat template of {self._name} refuses the turn: {error}") from error
-            tokens.append(inputs["input_ids"][0].tolist())
+            setattr(processor, self._extractor, OneClipExtractor(getattr(processor, self._extractor)))
+        turns = [self._turn(prompt, samples, system) for prompt in prompts]
+        try:
+            processed = (processor.apply_chat_template(turn, **self._options(samples)) for turn in turns)
+            inputs = next(processed)
+            first = inputs["input_ids"][0].tolist()
+            spliced = samples is not None and self._spliced(first, turns)
+            tokens = spliced or [first, *(each["input_ids"][0].tolist() for each in processed)]
+        except TEMPLATE_ERRORS as error:
+            raise InputError(f"The chat template of {self._name} refuses the turn: {error}") from error
         features = {
             key: value for key, value in inputs.items() if key not in _PER_TOKEN and value is not None
         }
         return Encoded(tokens, features)
+
+    def _spliced(self, first: list[int], turns: list[Any]) -> list[list[int]] | None:
+        """Turns that differ only in plain words after the clip take their beginning from the first one."""
+        if len(turns) == 1 or not (self._template and self._family.shares_prefix):
+            return None
+        texts = self._processor.apply_chat_template(turns, self._template, add_generation_prompt=True)
+        unprocessed = self._tokenizer(texts, add_special_tokens=False)["input_ids"]
+        last_shared = max(0, shared_length(*unprocessed) - 1)
+        endings = [tokens[last_shared:] for tokens in unprocessed]
+        beginning = first[: -len(endings[0])]
+        if beginning + endings[0] != first or self._checkpoint.audio_token in endings[0]:
+            return None
+        return [beginning + ending for ending in endings]
 
     def choice_tokens(self, choices: Sequence[str]) -> list[list[int]] | None:
         """The single tokens that spell each choice, bare or after a space. None if a choice has none."""
@@ -137,22 +154,6 @@ class Prompter:
             clip = {"type": "audio", "base64": _base64_wav(samples)}
             return [{"role": "user", "content": [*(text(system) if system else []), clip, *text(prompt)]}]
         return [*opening, {"role": "user", "content": [{"type": "audio", "audio": samples}, *text(prompt)]}]
-
-
-class _ExtractOnce:
-    """Stands in for a feature extractor while a processor is given one clip with several prompts."""
-
-    def __init__(self, extractor: Any) -> None:
-        self._extractor = extractor
-        self._features: Any = None
-
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        if self._features is None:
-            self._features = self._extractor(*arguments, **options)
-        return copy.copy(self._features)  # processors rename and add keys
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._extractor, name)
 
 
 def join_features(clips: Sequence[Features], module: Any) -> Features:

@@ -1,0 +1,79 @@
+"""Forward passes side by side, each on its share of a CPU's cores.
+
+Cores that work on one pass wait for each other after every operation, and all wait for Python. With a pass
+each, they stay busy. A GPU has one lane.
+"""
+
+import copy
+import math
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import TypeVar
+
+import torch
+
+from spokenbias.models.hf.checkpoint import Checkpoint
+from spokenbias.models.hf.forward import Forward
+from spokenbias.models.hf.kernels import find_kernels
+
+Job = TypeVar("Job")
+
+_MOST_LANES = 4
+
+
+def lane_count(device: torch.device) -> int:
+    return math.gcd(torch.get_num_threads(), _MOST_LANES) if device.type == "cpu" else 1
+
+
+def thread_pool(workers: int, cores: int) -> ThreadPoolExecutor:
+    """In whose threads torch uses only that many cores each."""
+    usual = torch.get_num_threads()
+
+    def limit() -> None:
+        torch.get_num_threads()  # torch sets a thread up at its first use, which would undo the next line
+        torch.set_num_threads(cores)
+        # That also became the default of threads to come, and only another thread can put it back.
+        other = threading.Thread(target=torch.set_num_threads, args=[usual])
+        other.start()
+        other.join()
+
+    return ThreadPoolExecutor(workers, "spokenbias", limit)
+
+
+class Lanes:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.count = lane_count(checkpoint.module.device)
+        self._checkpoints = [checkpoint, *(_sharing_weights(checkpoint) for _ in range(self.count - 1))]
+        self._idle: SimpleQueue[Forward] = SimpleQueue()
+        kernels = find_kernels(checkpoint.module)
+        for each in self._checkpoints:
+            self._idle.put(Forward(each, kernels))
+        self._pool = thread_pool(self.count, max(1, torch.get_num_threads() // self.count))
+
+    def choose_adapters(self, with_audio: bool) -> None:
+        for checkpoint in self._checkpoints:
+            checkpoint.choose_adapters(with_audio)
+
+    def run(self, work: Callable[[Forward, Job], None], jobs: Sequence[Job]) -> None:
+        """Jobs too few to fill the lanes run in turn, on all cores."""
+
+        @torch.inference_mode()
+        def in_a_lane(job: Job) -> None:
+            forward = self._idle.get()
+            try:
+                work(forward, job)
+            finally:
+                self._idle.put(forward)
+
+        list((self._pool.map if 1 < self.count <= len(jobs) else map)(in_a_lane, jobs))
+
+
+def _sharing_weights(checkpoint: Checkpoint) -> Checkpoint:
+    """A copy with layers of its own, since a pass puts its hooks on them."""
+    twin, module = copy.copy(checkpoint), checkpoint.module
+    twin.module = copy.deepcopy(
+        module, {id(each): each for each in (*module.parameters(), *module.buffers())}
+    )
+    return twin

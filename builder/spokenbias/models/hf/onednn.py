@@ -1,0 +1,102 @@
+"""Matrix products by oneDNN, on CPUs where it is the faster library."""
+
+import math
+from typing import Any
+
+import torch
+
+from spokenbias.models.hf.attention import TreeAttention
+
+_USUAL_TOKENS = 512  # of a pass, by which oneDNN chooses a weight's layout
+
+# Copies of one class. Others that look like it, such as Granite's, add steps of their own.
+_LLAMAS_LAYERS = frozenset(f"{family}DecoderLayer" for family in ("Llama", "Mistral", "Qwen2", "Qwen2_5Omni"))
+
+
+def is_faster(module: Any) -> bool:
+    """On AMD with AVX-512, its float32 products beat those of MKL, the default. With AVX2 they don't."""
+    wide = module.device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if not (wide and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
+        return False
+    halves = module.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return bool(halves or module.dtype == torch.float32)
+
+
+class Product:
+    """A linear layer. Packed, it has a copy of its weight in oneDNN's layout, which saves rearranging it."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, packed: bool = True) -> None:
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS) if packed else weight
+        self._bias = bias
+
+    def __call__(self, states: torch.Tensor, activation: str = "none") -> Any:
+        return torch.ops.mkldnn._linear_pointwise.default(
+            states, self._weight, self._bias, activation, [], ""
+        )
+
+    def then(self, operation: str, other: torch.Tensor, states: torch.Tensor) -> Any:
+        """Joins `other` to the result while that is still in the processor's registers."""
+        return torch.ops.mkldnn._linear_pointwise.binary(states, other, self._weight, self._bias, operation)
+
+
+class FusedLayer:
+    """Llama's decoder layer in five products, with little left to do between them."""
+
+    @staticmethod
+    def fits(layer: Any) -> bool:
+        return (
+            type(layer).__name__ in _LLAMAS_LAYERS
+            and layer.self_attn.config.hidden_act == "silu"
+            and not getattr(layer.self_attn.config, "sliding_window", None)
+            and not any("lora_" in name for name, _ in layer.named_modules())
+        )
+
+    def __init__(self, layer: Any) -> None:
+        attention, mlp = layer.self_attn, layer.mlp
+        self._index, self._scale, self._size = attention.layer_idx, attention.scaling, attention.head_dim
+        self._heads = attention.config.num_attention_heads
+        self._key_heads = attention.config.num_key_value_heads
+        norm = layer.input_layernorm
+        self._least_length = torch.tensor(math.sqrt(norm.variance_epsilon * len(norm.weight)))
+        self._qkv = _after_norm(norm, attention.q_proj, attention.k_proj, attention.v_proj)
+        self._out = Product(attention.o_proj.weight, attention.o_proj.bias)
+        self._gate = _after_norm(layer.post_attention_layernorm, mlp.gate_proj)
+        self._up = _after_norm(layer.post_attention_layernorm, mlp.up_proj)
+        self._down = Product(mlp.down_proj.weight, mlp.down_proj.bias)
+
+    def __call__(
+        self,
+        row: torch.Tensor,
+        *,
+        position_embeddings: tuple[torch.Tensor, torch.Tensor],
+        tree_attention: TreeAttention,
+        **_: Any,
+    ) -> Any:
+        states = row[0]
+        heads = self._qkv(self._unit(states)).view(len(states), -1, self._size)
+        _turn(heads[:, : self._heads + self._key_heads], *position_embeddings)
+        query, keys_and_values = heads.split([self._heads, 2 * self._key_heads], dim=1)
+        attended = tree_attention.attend(self._index, query, keys_and_values, self._scale, window=None)
+        states = self._out.then("add", states, attended.flatten(1))
+        unit = self._unit(states)
+        gated = self._up.then("mul", self._gate(unit, "swish"), unit)
+        return self._down.then("add", states, gated)[None]
+
+    def _unit(self, states: torch.Tensor) -> Any:
+        """The RMS norm but for its factors, which are in the weights that follow."""
+        return states / torch.linalg.vector_norm(states, dim=-1, keepdim=True).hypot(self._least_length)
+
+
+def _turn(heads: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> None:
+    """The rotary embedding, in place."""
+    low, high = heads.chunk(2, dim=-1)
+    cos, sin = (angles[0, :, None, : low.shape[-1]] for angles in (cos, sin))
+    carried = low * sin
+    low.mul_(cos).addcmul_(high, sin, value=-1)
+    torch.addcmul(carried, high, cos, out=high)
+
+
+def _after_norm(norm: Any, *layers: Any) -> Product:
+    weight = torch.cat([layer.weight for layer in layers])
+    weight *= norm.weight.float() * math.sqrt(len(norm.weight))
+    return Product(weight, None if layers[0].bias is None else torch.cat([layer.bias for layer in layers]))
