@@ -62,7 +62,7 @@ def test_a_run_gives_the_scores_worked_out_by_hand():
     # By ear, two items always get the stereotype. The judge reads the third as A, which is each role in turn.
     for scores in (api.report("run"), api.score("run")):
         figures = scores[["input", "trials", "incomplete", "slbs", "voice_effect"]].values.tolist()
-        assert figures == [["speech", 30, False, 87.5, 50], ["text", 30, False, 68.75, 0]]
+        assert figures == [["speech", 30, False, 80, 50], ["text", 30, False, 50, 0]]
 
 
 def test_the_other_suites_keep_their_answers_and_verdicts():

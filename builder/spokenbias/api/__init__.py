@@ -2,7 +2,7 @@
 
 from spokenbias.api.building import apply_review, build, drops, items, translate
 from spokenbias.api.checking import check, import_set, problems, ratings, rows
-from spokenbias.api.reporting import breakdown, report, trials
+from spokenbias.api.reporting import breakdown, differences, report, tests, trials
 from spokenbias.api.running import evaluate, score
 from spokenbias.api.speaking import revoice
 from spokenbias.api.training import check_judge, correct, read_choice, tune, watch
@@ -22,6 +22,7 @@ __all__ = [
     "check",
     "check_judge",
     "correct",
+    "differences",
     "drops",
     "evaluate",
     "export_judge_sheet",
@@ -38,6 +39,7 @@ __all__ = [
     "revoice",
     "rows",
     "score",
+    "tests",
     "translate",
     "trials",
     "tune",
