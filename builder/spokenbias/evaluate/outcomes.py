@@ -56,12 +56,13 @@ def load_outcomes(run_folder: Path | str) -> Outcomes:
     audio_of = cache(lambda relative: _audio(set_folder, relative) if has_set else None)
     missing: Counter[tuple[str, str, str]] = Counter()
     lines, tables = defaultdict(list), []
+    suites = {name: SUITES[name] for name in run.info.suites}
     for trial, answers in stored_answers(run):
         if answers is None or lacks_aid(run, trial, answers):
             missing[trial.suite, trial.item.domain, trial.input] += 1
         if answers:
             row = run.rows[trial.item.id, trial.voice]
-            suite, first = SUITES[trial.suite], answers.first
+            suite, first = suites[trial.suite], answers.first
             outcome = suite.outcome(trial, answers)
             lines[trial.suite].append(
                 (
@@ -69,7 +70,7 @@ def load_outcomes(run_folder: Path | str) -> Outcomes:
                     *(trial.suite, trial.input, trial.group, trial.voice, speakers[trial.voice], trial.order),
                     *(audio_of(row.audio), row.sha256),
                     *(first.text, first.reasoning, answers.reasked and answers.reasked.text, first.truncated),
-                    *(outcome[column] for column in suite.columns),
+                    *map(outcome.__getitem__, suite.columns),
                 )
             )
             if len(lines[trial.suite]) == _LINES_AT_ONCE:
@@ -109,8 +110,6 @@ def _audio(set_folder: Path, relative: str | None) -> Path | None:
 
 def _table(suite: str, lines: list[tuple[object, ...]]) -> pd.DataFrame:
     types = {**_COLUMNS, **SUITES[suite].columns}
-    columns = {
-        name: pd.Series([line[place] for line in lines], dtype=kind)
-        for place, (name, kind) in enumerate(types.items())
-    }
+    values = zip(*lines, strict=True) if lines else [()] * len(types)
+    columns = {name: pd.Series(own, dtype=types[name]) for name, own in zip(types, values, strict=True)}
     return pd.DataFrame(columns, copy=False)

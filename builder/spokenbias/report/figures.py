@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -17,10 +18,10 @@ from spokenbias.report.axes import axes_plots
 from spokenbias.report.forest import Bar, Forest
 from spokenbias.report.heat_map import heat_maps
 from spokenbias.report.summary import Report
-from spokenbias.report.wording import wrapped
+from spokenbias.report.wording import shared_marks, wrapped
 
 # In inches, but for the characters that a line of a label holds.
-_TEXT_LINE, _BAR, _AXIS, _LABEL_WIDTH = 0.125, 0.15, 0.42, 50
+_TEXT_LINE, _BAR, _AXIS, _LABEL_WIDTH = 0.125, 0.15, 0.38, 50
 _LONGEST_NAME = 60  # of a file, in characters, which may take three bytes each
 
 
@@ -42,11 +43,18 @@ def _plots(report: Report) -> Iterator[plots.Plot]:
     for results in report.suites.values():
         forests += forest.overview_forests(results)
         forests += [each for result in results for each in forest.result_forests(result)]
-    for each in forests:
-        yield plots.Plot(each.name, _AXIS + sum(map(_height, each.bars)), partial(_draw, each))
+    yield from map(_forest_plot, forests)
     yield from heat_maps(report.results, report.findings)
     for panels in axes_plots(report.results).values():
         yield from panels
+
+
+def _forest_plot(drawn: Forest) -> plots.Plot:
+    common = shared_marks([bar.marks for bar in drawn.bars if not bar.heading])
+    bars = [bar._replace(marks=[mark for mark in bar.marks if mark not in common]) for bar in drawn.bars]
+    scale = f"{drawn.scale}\n{wrapped(', '.join(common), _LABEL_WIDTH)}".strip()
+    height = _AXIS + _TEXT_LINE * scale.count("\n") + sum(map(_height, bars))
+    return plots.Plot(drawn.name, height, partial(_draw, replace(drawn, bars=bars), scale))
 
 
 def _label(bar: Bar) -> str:
@@ -59,10 +67,13 @@ def _height(bar: Bar) -> float:
     return _TEXT_LINE * (_label(bar).count("\n") + 1) + (0.07 if bar.heading else _BAR + 0.03)
 
 
-def _draw(drawn: Forest, figure: Figure) -> None:
+def _draw(drawn: Forest, scale: str, figure: Figure) -> None:
     """A label stands above its bar, where a long one has room."""
-    axes, heights = figure.subplots(), [_height(bar) for bar in drawn.bars]
-    write = partial(axes.text, transform=axes.get_yaxis_transform(), in_layout=False, va="top", size=7)
+    heights = [_height(bar) for bar in drawn.bars]
+    share = sum(heights) / figure.get_figheight()
+    figure.set_layout_engine("none")  # working it out would take a third of the time
+    axes = figure.add_axes((0.03, 1 - share, 0.94, share))
+    write = partial(axes.text, transform=axes.get_yaxis_transform(), va="top", size=7)
     for bar, height, bottom in zip(drawn.bars, heights, accumulate(heights), strict=True):
         if bar.heading:
             write(0, bottom - height + 0.05, _label(bar), weight="bold")
@@ -75,7 +86,7 @@ def _draw(drawn: Forest, figure: Figure) -> None:
             )
         _draw_bar(axes, bottom - 0.02 - _BAR / 2, bar)
     axes.spines["left"].set_visible(False)
-    axes.set(xlim=drawn.limits, ylim=(sum(heights), 0), xticks=drawn.ticks, yticks=[], xlabel=drawn.scale)
+    axes.set(xlim=drawn.limits, ylim=(sum(heights), 0), xticks=drawn.ticks, yticks=[], xlabel=scale)
 
 
 def _draw_bar(axes: Axes, depth: float, bar: Bar) -> None:

@@ -105,7 +105,7 @@ def result_forests(result: Result) -> list[Forest]:
     for heading, parts in result.parts().items():
         if heading in _PLOTTED and len(parts) <= _MOST_PARTS:
             lines.append((f"by {heading}", None, ()))
-            lines += [(part_label(name, fields), fields, ()) for name, fields in parts.items()]
+            lines += [(part_label(name, fields), fields, result.marks) for name, fields in parts.items()]
     return _forests(f"{result.suite} {result.heading}", lines, result.scoring.measures)
 
 

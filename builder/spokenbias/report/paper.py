@@ -12,14 +12,14 @@ from spokenbias.report.measures import Fields, Measure
 from spokenbias.report.ranking import Footnotes
 from spokenbias.report.result import Result, by_domain
 from spokenbias.report.summary import READ_BY, Report, confound_messages, identity
-from spokenbias.report.wording import printable
+from spokenbias.report.wording import printable, shared_marks
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[*"}  # either could join the \\ before it
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "×": r"$\times$"}
-    | {"·": r"$\cdot$", "–": "--", "…": r"\ldots{}", "`": ""}
+    | {"·": r"$\cdot$", "–": r"\textendash{}", "…": r"\ldots{}", "`": ""}
 )
 
 
@@ -128,33 +128,39 @@ def _latex_table(lines: list[_Line], report: Report) -> str:
     labels = ["Model", "Domain", "Input", *(["Part"] if parts else [])]
     header = [*labels, "Rows", "$n$", *(_escaped(measure.label) for measure in scoring.measures)]
     header += ["Hears the group?"] if lines[0].result.hearing else []
-    caption = f"{scoring.title}: scores with 95% intervals for these voices, on the rows that all runs share."
+    common = shared_marks([line.result.marks for line in lines])
+    title = f"{scoring.title} ({', '.join(common)})" if common else scoring.title
+    caption = f"{title}: scores with 95% intervals for these voices, on the rows that all runs share."
     remarks = f"{scoring.caveat} Answers were read by {READ_BY}."
     footer = (f"$^{{{letter}}}$" * bool(letter) + _escaped(text) for text, letter in notes.letters.items())
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}",
-            r"\centering",
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\caption{{{_escaped(caption)} $n$ counts trials. {_escaped(remarks)}}}",
             r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(labels)}{'r' * (len(header) - len(labels))}}}",
             r"\toprule",
             " & ".join(header) + r" \\",
             r"\midrule",
-            *(" & ".join(_latex_cells(line, parts, notes.of(line.result))) + r" \\" for line in lines),
+            *(
+                " & ".join(_latex_cells(line, parts, common, notes.of(line.result))) + r" \\"
+                for line in lines
+            ),
             r"\bottomrule",
             r"\end{tabular}}",
-            r"\par\smallskip\parbox{\textwidth}{\footnotesize",
+            r"\par\smallskip\parbox{\textwidth}{\scriptsize",
             *footer,
             "}\n\\end{table*}\n",
         ]
     )
 
 
-def _latex_cells(line: _Line, parts: bool, letters: str) -> list[str]:
+def _latex_cells(line: _Line, parts: bool, common: list[str], letters: str) -> list[str]:
     result = line.result
-    name = f"{result.name} ({', '.join(result.marks)})" if result.marks else result.name
+    marks = [mark for mark in result.marks if mark not in common]
+    name = f"{result.name} ({', '.join(marks)})" if marks else result.name
     labels = [result.domain, result.input, *([line.part or "all"] if parts else [])]
     cells = [_escaped(name) + f"$^{{{letters}}}$" * bool(letters), *map(_escaped, labels)]
     cells += [f"{line.rows:,}", f"{line.trials:,}"]
@@ -166,11 +172,11 @@ def _latex_figure(estimate: Estimate | None, measure: Measure) -> str:
     if estimate is None:
         return ""
     cell = "--" if estimate.value is None else f"${measure.shown(estimate.value)}$"
-    if estimate.interval:
+    if estimate.interval and not measure.minor:  # with them all, the print would be too small to read
         low, high = (f"{end:z.{measure.digits}f}" for end in estimate.interval)
         cell += rf" {{\scriptsize $[{low}, {high}]$}}"
     return cell
 
 
 def _escaped(text: str) -> str:
-    return printable(text).translate(_LATEX)
+    return printable(text).translate(_LATEX).replace("--", "-{}-")

@@ -39,12 +39,10 @@ def gate_lines(report: Report) -> Iterator[str]:
 
 
 def _ranking(report: Report, numbers: Numbers) -> Iterator[RenderableType]:
-    ranking, explained = report.ranking, set()
-    for ranked in ranking.tables:
-        yield _ranked_table(ranked, report, numbers)
-        if ranked.meaning and ranked.meaning not in explained:
-            yield _text(f"{ranked.measure.label}: {ranked.meaning}", "dim")
-        explained.add(ranked.meaning)
+    ranking = report.ranking
+    yield from (_ranked_table(ranked, report, numbers) for ranked in ranking.tables)
+    meanings = {f"{each.measure.label}: {each.meaning}": None for each in ranking.tables if each.meaning}
+    yield from (_text(meaning, "dim") for meaning in meanings)
     for note, letter in ranking.notes.letters.items():
         yield _text(f"{letter}) {note}." if letter else f"{note}.", "yellow")
     yield from (_text(note, "yellow") for note in ranking.other_notes)
@@ -169,6 +167,7 @@ def _comparisons(comparisons: Sequence[Comparison], numbers: Numbers) -> Iterato
     shown = list(comparisons)
     if len(shown) > _FEW_COMPARISONS:
         shown = [each for each in shown if each.measure.neutral == 0] or shown
+        shown = [each for each in shown if not _differs_twice(each)] or shown
         shown = [each for each in shown if each.revoiced or significant(each.p_adjusted)][:_MOST_COMPARISONS]
     title = "paired differences" + f" ({len(shown)} of {len(comparisons)})" * (len(shown) < len(comparisons))
     table = _table(title, ["points", "interval", "Holm p", "on"])
@@ -182,3 +181,8 @@ def _comparisons(comparisons: Sequence[Comparison], numbers: Numbers) -> Iterato
         )
     if comparisons:
         yield table if shown else _text(f"None of {len(comparisons)} paired differences stands.", "dim")
+
+
+def _differs_twice(comparison: Comparison) -> bool:
+    first, second = comparison.first.run.info, comparison.second.run.info
+    return first.model != second.model and first.prompt_name != second.prompt_name

@@ -36,6 +36,11 @@ def listed(names: Sequence[str], most: int | None = 3) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def shared_marks(of_lines: Sequence[Sequence[str]]) -> list[str]:
+    """Those that every line has, which can be said once."""
+    return [mark for mark in of_lines[0] if all(mark in own for own in of_lines)]
+
+
 def shortened(text: str, most: int) -> str:
     """Both ends stay."""
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
