@@ -41,9 +41,6 @@ class FaultReport:
     note: str  # as the rater typed it
 
 
-Flag = FaultReport
-
-
 def add_ratings(folder: Path, ratings: Iterable[Rating]) -> int:
     """Store the ratings that aren't there yet, and say how many those were."""
     ratings = list(ratings)
