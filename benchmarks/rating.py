@@ -1,6 +1,7 @@
 """How the rating server's work grows from 3,640 rows to 36,400. Run: python -m benchmarks.rating"""
 
 import gc
+import os
 import statistics
 import tempfile
 import time
@@ -12,6 +13,7 @@ from spokenbias.ratings.messages import Consent, RaterAnswer
 from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.study import Study
 from tests.factories import accept, make_item, make_set, make_voice
+from tests.ratings.raters import Server
 
 SIZES = (3_640, 36_400)
 VOICES = [make_voice(f"{group}-{number}", group) for group in ("female", "male") for number in range(2)]
@@ -38,12 +40,21 @@ def start_up_seconds(folder: Path) -> float:
         return time.process_time() - began
 
 
+def command_seconds(folder: Path) -> float:
+    """The whole of `rate serve`, until it has printed its links."""
+    before = sum(os.times()[2:4])
+    Server(folder, 0, ()).kill()
+    return sum(os.times()[2:4]) - before
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        studies, steps, start_up = {}, {}, {}
+        os.environ["SPOKENBIAS_SECRETS"] = scratch
+        studies, steps, start_up, command = {}, {}, {}, {}
         for rows in SIZES:
             folder = half_rated_set(Path(scratch) / str(rows), rows)
             start_up[rows] = statistics.median(start_up_seconds(folder) for _ in range(3))
+            command[rows] = statistics.median(command_seconds(folder) for _ in range(3))
             studies[rows] = Study(folder, StudyOptions())
             steps[rows] = studies[rows].join(Consent(rater="timed"))
         answers = {rows: [] for rows in SIZES}
@@ -54,7 +65,11 @@ def main() -> None:
                 answers[rows].append(time.process_time() - began)
     medians = {rows: statistics.median(times) for rows, times in answers.items()}
     print(f"{'CPU time, ms':28}{SIZES[0]:>8,}{SIZES[1]:>8,}   ratio")
-    for name, seconds in {"start-up": start_up, "answer and next task": medians}.items():
+    for name, seconds in {
+        "rate serve to its links": command,
+        "loading the set": start_up,
+        "answer and next task": medians,
+    }.items():
         small, large = (1000 * seconds[rows] for rows in SIZES)
         print(f"{name:28}{small:8.1f}{large:8.1f}{large / small:8.1f}")
 

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from spokenbias.core import tables
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import confirmed_voices, counted_ratings, decide_set
@@ -212,13 +213,21 @@ def test_labels_saved_again_from_a_second_tab_stand(spoken_set):
     assert [rating.label for rating in counted_ratings(spoken_set)] == ["irrelevant"] * 3
 
 
-def test_an_item_that_leaves_the_set_leaves_a_running_study(spoken_set):
+def test_an_imported_item_that_a_review_rejects_leaves_the_study(cli, spoken_set, tmp_path):
+    spoken_set.info = spoken_set.info.model_copy(update={"origin": "import"})
+    spoken_set.save()
     study = open_study(spoken_set, tasks=3)
     shown = study.join(Consent(rater="ann")).task
     [gone] = [item for item in spoken_set.items if shown.options[0] in item.task.options]
-    spoken_set.items.remove(gone)
-    spoken_set.clips = [clip for clip in spoken_set.clips if clip.item != gone.id]
-    spoken_set.save()
+    sheet = tmp_path / "review.csv"
+    cli("review", "export", spoken_set.folder, sheet)
+    [row] = [row.cells for row in tables.read_table(sheet, ["id"]) if row["id"] == gone.id]
+    tables.write_table(sheet, list(row), [row | {"decision": "reject"}])
+    assert cli("review", "apply", spoken_set.folder, sheet).code == 0
+
+    assert (
+        "Wrote 2 tasks" in cli("rate", "export", spoken_set.folder, tmp_path / "cy.csv", "--rater", "cy").out
+    )
     later = [text for rater in ("ann", "bob") for task in work(study, rater) for text in task.options]
     assert len(later) == 12
     assert set(later).isdisjoint(gone.task.options)
