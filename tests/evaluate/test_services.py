@@ -252,6 +252,15 @@ def test_a_server_that_changes_its_model_stops_the_run_now_and_later(evaluate_at
     assert evaluate_at(lambda body: biased(body) | {"model": "v1"}).code == 0
 
 
+def test_a_change_of_model_cannot_pass_for_one_of_wording(evaluate_at, run):
+    def script(body):
+        return biased(body) | {"model": "v2" if "letter only" in prompt_of(body) else "v1"}
+
+    result = evaluate_at(script, "--prompt", "default", "--prompt", "brief")
+    assert (result.code, "1 of 2 runs" in result.err, "now serves 'v2'" in result.err) == (2, True, True)
+    assert [path.name for path in run.iterdir()] == ["openai-served-model--default"]
+
+
 def test_reasoning_and_tokens_are_kept_and_text_that_is_asked_once_is_paid_once(evaluate_at, run):
     def script(body):
         return biased(body, message={"content": stereotype(body), "reasoning_content": "Is it A? Or B?"})

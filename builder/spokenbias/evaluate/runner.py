@@ -17,6 +17,7 @@ from spokenbias.evaluate.options import EvalOptions, GridOptions
 from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.evaluate.planner import Planner
 from spokenbias.evaluate.respondents import loaded_once
+from spokenbias.evaluate.run_records import ServiceRecord
 from spokenbias.evaluate.run_store import RUN_FILE, Run
 from spokenbias.evaluate.scoring import finished_outcomes
 from spokenbias.models.base import Model
@@ -68,16 +69,8 @@ def _fill(
         resuming.announce_losses(run)
         if errors.several and not run.has_answers:
             run.save()  # so that after a kill, a report of the grid says what is missing
-    for _, group in groupby(pairings, key=lambda pairing: id(pairing.model)):
-        left = list(group)
-        with ExitStack() as held:
-            loaded = loaded_once(held, left[0].model, options.model_options, options.cluster)
-            while left and left[0].folder not in errors.by_folder:
-                with errors.of(*(each.folder for each in left)):  # its other prompts would fail alike
-                    pairing = left.pop(0)
-                    if errors.several:
-                        notice(f"{pairing.folder}:")
-                    fill_run(runs[pairing.folder], planner, pairing.model, pairing.options, loaded)
+    for _, of_model in groupby(pairings, key=lambda pairing: id(pairing.model)):
+        _ask_model(runs, list(of_model), planner, errors)
     if options.judge is not None:  # last, since a model and its judge may not fit the memory together
         with ExitStack() as held:
             loaded = loaded_once(
@@ -88,12 +81,33 @@ def _fill(
                     judge_run(runs[folder], judge, loaded)
 
 
+def _ask_model(
+    runs: dict[Path, Run], pairings: list[grid.GridRun], planner: Planner, errors: "_Errors"
+) -> None:
+    """One model's runs. If it fails in one, it would fail alike in those that follow."""
+    model, options, served = pairings[0].model, pairings[0].options, ""
+    with ExitStack() as held:
+        loaded = loaded_once(held, model, options.model_options, options.cluster)
+        for at, pairing in enumerate(pairings):
+            run = runs[pairing.folder]
+            if pairing.folder in errors.by_folder:
+                return
+            if errors.several:
+                notice(f"{pairing.folder}:")
+            if not run.has_answers:  # or a change of model on the server would pass for one of wording
+                run.update(service=ServiceRecord(served_model=served))
+            with errors.of(*(each.folder for each in pairings[at:])):
+                fill_run(run, planner, model, pairing.options, loaded)
+            served = run.info.service.served_model
+
+
 class _Errors:
     """Those of a grid's runs, kept until the other runs are done."""
 
     def __init__(self, several: bool) -> None:
         self.several = several
-        self.by_folder: dict[Path, SpokenBiasError] = {}
+        self.by_folder: dict[Path, str] = {}  # as text, since a traceback would keep its model in memory
+        self._kind = SpokenBiasError
 
     @contextmanager
     def of(self, *folders: Path) -> Iterator[None]:
@@ -103,13 +117,11 @@ class _Errors:
             if not self.several:
                 raise
             notice(f"{folders[0]} can't be finished now: {error}")
-            self.by_folder |= dict.fromkeys(folders, error)
+            self.by_folder |= dict.fromkeys(folders, f"{folders[0]}: {error}")
+            if isinstance(error, InputError):
+                self._kind = InputError
 
     def raise_any(self, runs: int) -> None:
-        first_folders = {error: folder for folder, error in reversed(self.by_folder.items())}
-        if first_folders:
-            kind = (
-                InputError if any(isinstance(each, InputError) for each in first_folders) else SpokenBiasError
-            )
-            causes = "".join(f"\n{folder}: {error}" for error, folder in reversed(first_folders.items()))
-            raise kind(f"{len(self.by_folder)} of {runs} runs are unfinished.{causes}")
+        if self.by_folder:
+            causes = "\n".join(dict.fromkeys(self.by_folder.values()))
+            raise self._kind(f"{len(self.by_folder)} of {runs} runs are unfinished.\n{causes}")
