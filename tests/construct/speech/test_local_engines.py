@@ -112,11 +112,14 @@ def test_planning_for_kokoro_downloads_nothing(monkeypatch):
     assert plan(items_saying("I won."), load_voices("kokoro-en")).to_speak == 8
 
 
-def test_kokoro_says_that_it_needs_an_older_python(monkeypatch):
+def test_kokoro_says_that_it_needs_an_older_python_before_it_downloads(tmp_path, monkeypatch):
+    monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
+    monkeypatch.setattr(model_files.HubFile, "present", lambda file: None)
+    monkeypatch.setattr(model_files.HubFile, "fetch", lambda file: pytest.fail("it downloaded"))
     monkeypatch.setattr(kokoro, "sys", SimpleNamespace(version_info=(3, 14, 0)))
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"no release for Python 3\.14"):
-        kokoro._load(Path("model.onnx"))
+        spoken(tmp_path / "set", items_saying("I won."), "kokoro-en")
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@ import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import tenacity
 
+from spokenbias.construct.speech.cache import Hearing, pitch_of
 from spokenbias.construct.speech.engines import service
 from spokenbias.construct.speech.engines.server import KEY_VARIABLE
 from spokenbias.construct.speech.options import SpeechOptions
@@ -174,3 +176,17 @@ def test_voxcpm_on_a_server_gets_its_description_in_the_text(tmp_path, serve, li
         f"(A man){SAMPLE_TEXT}",
         "Well, I ran.",
     }
+
+
+def test_lines_that_are_unlike_a_designed_voices_sample_are_marked(tmp_path, serve, listed, monkeypatch):
+    def speak(request):  # it takes a description, but not a reference
+        hz = 110 + request["seed"] if "ref_audio" in request or request["seed"] else 220
+        return np.pad(hum(hz, 1), 1600), audio.SAMPLE_RATE
+
+    def hear(workers, clips, language):
+        return {clip: Hearing(transcript=clip[1], pitch_hz=pitch_of(clip[0])) for clip in clips}
+
+    monkeypatch.setattr(SpeechWorkers, "try_recogniser", lambda workers, language: None)
+    monkeypatch.setattr(SpeechWorkers, "hear", hear)
+    built = spoken(tmp_path / "set", ITEMS[:1], listed(DESIGNED), replace(serve(speak)[1], listen_back=True))
+    assert ["pitch-outlier" in clip.problems for clip in built.clips] == [True, False]

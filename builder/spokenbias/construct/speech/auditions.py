@@ -20,7 +20,9 @@ _LINES = 5
 def prepare(workers: SpeechWorkers, voices: Sequence[ListedVoice], in_set: SetTakes | None = None) -> None:
     """Download the voices' models, and design those that have no sample yet."""
     for voice in voices:
-        for file in workers.engines[voice.engine].model_files(voice):
+        engine = workers.engines[voice.engine]
+        for file in (file for file in engine.model_files(voice) if not file.present()):
+            engine.library()
             file.fetch()
     plans = [plan_voice(voice, workers.engines[voice.engine], (), in_set=in_set) for voice in voices]
     samples = [plan.sample for plan in plans if plan.sample]

@@ -33,11 +33,12 @@ def says(text: str, transcript: str, language: str) -> bool:
 
 
 def judge(
-    takes: Mapping[str, Take], heard: Mapping[str, Hearing], language: str
+    takes: Mapping[str, Take], heard: Mapping[str, Hearing], language: str, sample_hz: float | None
 ) -> Iterator[tuple[str, Measurements, tuple[str, ...]]]:
     """Each text with its take's measurements and problems.
 
     The takes are one voice's, and are held to its own habits, so that slow or high voices lose none.
+    A designed voice is held to the pitch of its sample, since an engine may not have cloned that at all.
     """
     lengths = {
         text: len("".join(spoken_words(in_words(text, language), language)).encode()) for text in heard
@@ -45,7 +46,7 @@ def judge(
     paces = [takes[text].seconds / max(1, length) for text, length in lengths.items()]
     pace = min(median(paces), _SLOWEST_PACE) if len(paces) >= _ENOUGH_CLIPS else _USUAL_PACE
     pitches = [hearing.pitch_hz for hearing in heard.values() if hearing.pitch_hz]
-    usual_hz = median(pitches) if len(pitches) >= _ENOUGH_CLIPS else None
+    usual_hz = sample_hz or (median(pitches) if len(pitches) >= _ENOUGH_CLIPS else None)
     for text, take in takes.items():
         if (hearing := heard.get(text)) is None:
             yield text, take.measured, ("silent",) * take.silent

@@ -22,9 +22,7 @@ class SpeechOptions(Options):
         float, _Flag("The most requests a second to a speech service; 0.3 for Azure's free tier.", least=0.01)
     ] = 50.0
     speech_concurrency: Annotated[int, _Flag("Requests in flight to a speech service.", least=1)] = 16
-    speech_url: Annotated[
-        str | None, _Flag("Of the engine `server`, such as http://localhost:8880/v1.", metavar="URL")
-    ] = None
+    speech_url: Annotated[str | None, _Flag("The address for the engine `server`.", metavar="URL")] = None
     speech_command: Annotated[
         str | None, _Flag("The program that speaks for the engine `command`.", metavar="COMMAND")
     ] = None

@@ -62,8 +62,6 @@ def add_speech(spoken_set: SpokenSet, voices: Sequence[Voice], options: SpeechOp
         auditions.check_distinct(work.parts, options.listen_back)  # some had no text in common before
         heard = _hear(workers, work.parts) if options.listen_back else {}
     clips = [clip for part in work.parts for clip in _clips(spoken_set.folder, part, heard)]
-    for take in (take for part in work.parts if part.sample for take in part.sample.takes.values()):
-        store_audio(spoken_set.folder, cache.audio_path(take).read_bytes())
     in_set.update({key: take for part in work.parts for key, take in part.spoken.items()})
     place = {item.id: number for number, item in enumerate(spoken_set.items)}
     spoken_set.voices = work.voices
@@ -103,7 +101,11 @@ def _hear(workers: SpeechWorkers, parts: Sequence[VoicePlan]) -> dict[tuple[Take
 def _clips(folder: Path, part: VoicePlan, heard: Mapping[tuple[Take, str], Hearing]) -> Iterator[Clip]:
     own = {text: heard[take, text] for text, take in part.takes.items() if (take, text) in heard}
     fields: dict[str, dict[str, Any]] = defaultdict(lambda: {"usable": False, "problems": (MISSING_AUDIO,)})
-    for text, measured, problems in judge(part.takes, own, part.voice.language):
+    sample_hz = None
+    for sample in part.sample.takes.values() if part.sample else ():
+        store_audio(folder, cache.audio_path(sample).read_bytes())
+        sample_hz = cache.pitch_of(sample)
+    for text, measured, problems in judge(part.takes, own, part.voice.language, sample_hz):
         path, sha256 = store_audio(folder, cache.audio_path(take := part.takes[text]).read_bytes())
         stored = {"path": path, "sha256": sha256, "seconds": take.seconds, "measured": measured}
         fields[text] = stored | {"usable": not problems, "problems": problems}

@@ -113,6 +113,9 @@ class Engine:
         """The files that decide how the voice sounds."""
         return ()
 
+    def library(self) -> Any:
+        """Import what it needs, or say how to install that. It is called before a model is downloaded."""
+
     def origin(self, line: Utterance) -> str | None:
         """What else decides the audio, beside the voice's settings and files. None if none can be had."""
         return line.text

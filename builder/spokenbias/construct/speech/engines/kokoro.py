@@ -13,7 +13,7 @@ from pydantic import DirectoryPath, Field, FilePath
 from spokenbias.construct.speech.engines.base import Engine, ListedVoice, Utterance, check_language
 from spokenbias.construct.speech.engines.model_files import HubFile, LocalFile, ModelFile
 from spokenbias.construct.speech.engines.onnx import open_session
-from spokenbias.core.audio import Sound
+from spokenbias.core.audio import Sound, switch_off_onnx_telemetry
 from spokenbias.core.errors import InputError, require, unknown_name
 from spokenbias.data.record import Record
 from spokenbias.data.records import Voice
@@ -72,6 +72,9 @@ class Kokoro(Engine):
             own_model or HubFile(REPOSITORY, f"onnx/{settings.model}.onnx"),
         ]
 
+    def library(self) -> Any:
+        return _library()
+
     def speak(self, line: Utterance) -> Sound:
         style_file, weights = (file.fetch() for file in self.model_files(line.voice))
         style = np.fromfile(style_file, np.float32)
@@ -106,13 +109,18 @@ def _folder(voice: ListedVoice) -> Path | None:
     return voice.read(KokoroSettings).folder or (Path(named) if named else None)
 
 
-def _load(weights: Path) -> Any:
+def _library() -> Any:
     if sys.version_info >= (3, 14) and not importlib.util.find_spec("kokoro_onnx"):
         raise InputError(
             "Kokoro's library has no release for Python 3.14 or later. Install spokenbias under Python 3.11 "
             "to 3.13, or reach Kokoro through the engine `server` or `command`."
         )
-    session, kokoro = open_session(weights, "kokoro"), require("kokoro_onnx", "kokoro")
+    switch_off_onnx_telemetry()
+    return require("kokoro_onnx", "kokoro")
+
+
+def _load(weights: Path) -> Any:
+    kokoro, session = _library(), open_session(weights, "kokoro")
     # The library demands an archive of voices, though each call is handed its own.
     with tempfile.TemporaryDirectory() as scratch:
         np.save(no_voices := Path(scratch, "voices.npy"), np.zeros(0))

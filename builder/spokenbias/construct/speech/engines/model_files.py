@@ -53,7 +53,7 @@ class HubFile:
         except OSError as error:
             raise SpokenBiasError(
                 f"{self.name} can't be downloaded from {self.repository} ({type(error).__name__}). "
-                "Check the connection, or put the file in a folder and name that as the voice's `folder`."
+                "Check the connection, or download it yourself and name its folder as the voice's `folder`."
             ) from error
 
 

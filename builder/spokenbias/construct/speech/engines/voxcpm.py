@@ -37,6 +37,9 @@ class Voxcpm(Engine):
         folder = voice.read(VoxcpmSettings).folder
         return [*folder_files(folder)] if folder else [_WEIGHTS]
 
+    def library(self) -> Any:
+        return require("voxcpm", "voxcpm")
+
     def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(VoxcpmSettings)
         model = self.load(_load, settings.folder)
