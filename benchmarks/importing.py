@@ -1,4 +1,4 @@
-"""`import` beside another release, on the sample of Spoken StereoSet repeated to the published size.
+"""Import, check, export and eval beside another release, on Spoken StereoSet's sample repeated to full size.
 
 python -m benchmarks.importing [--against PATH/TO/OTHER/bin/spokenbias] [--data FOLDER] [--keep FOLDER]
 """
@@ -78,6 +78,7 @@ def main():
                 ["import", "spoken-stereoset", source, "--out", root / name],
                 ["check", root / name],
                 ["export", root / name, "--format", "hf", "--out", root / f"{name}-hf"],
+                ["eval", root / name, "--model", "baseline:planted", "--out", root / f"{name}-planted"],
             ]
             for command in commands:
                 processor, clock = timed([*program, *command])

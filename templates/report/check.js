@@ -124,10 +124,11 @@ function searchTerms(query) {
 function select(from) {
   const terms = searchTerms(byId("search").value).filter((term) => term.trim());
   const matches = (item) => terms.every((term) => (item.words ??= searchText(item)).includes(term));
-  shown = items.filter(FILTERS[byId("show").value]).filter(matches);
+  const show = byId("show").value;
+  shown = items.filter(FILTERS[show] ?? ((item) => item.kinds.includes(show.replace("kind:", "")))).filter(matches);
   first = from < shown.length ? from : 0;
   draw();
-  history.replaceState({ search: byId("search").value, show: byId("show").value, first }, "");
+  history.replaceState({ search: byId("search").value, show, first }, "");
 }
 
 // Back and Reload bring the controls and the list back together.

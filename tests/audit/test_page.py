@@ -83,7 +83,7 @@ def test_one_clip_plays_at_a_time(page):
 def test_a_page_sent_alone_names_its_folder_and_plays_once_that_is_chosen(page, made, tmp_path):
     page.goto(shutil.copy(made.folder.parent / "pages/check.html", tmp_path / "alone.html").as_uri())
     page.get_by_text("The clips can't be found").wait_for()
-    assert "a #1 set, which the page expects at ../a #1 set" in page.locator("#source").inner_text()
+    assert "at the path ../a #1 set from this page" in page.locator("#source").inner_text()
     page.get_by_role("button", name="f1").first.click()
     page.get_by_role("button", name="can't play ../a #1 set/audio/").wait_for()
     page.locator("#folder").set_input_files(made.folder)
@@ -93,7 +93,13 @@ def test_a_page_sent_alone_names_its_folder_and_plays_once_that_is_chosen(page, 
 
 
 def test_filters(page):
-    for name, numbers in {"accepted": [0, 1, 21], "missing": [2], "damaged": [3], "failed": []}.items():
+    for name, numbers in {
+        "accepted": [0, 1, 21],
+        "missing": [2],
+        "damaged": [3],
+        "failed": [],
+        "kind:damaged-audio": [3],
+    }.items():
         page.get_by_label("Show").select_option(name)
         assert listed(page) == numbers
 
@@ -112,11 +118,11 @@ def test_search(page, made):
         "male nine": [21],
         '"sew shut"': [],
         "(sew": [19],
-        made.items[4].id[:9]: [4],
+        made.items[19].id[:9]: [19],
     }
     for query, numbers in queries.items():
         page.get_by_label("Search").fill(query)
-        assert [number for number in listed(page) if query[0] != "i" or number == 4] == numbers, query
+        assert listed(page) == numbers, query
 
 
 @pytest.mark.parametrize("leave", ["away", "anchor", "reload"])

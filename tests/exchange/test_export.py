@@ -423,3 +423,10 @@ def test_lhotse_hears_all_of_an_awkward_file(tmp_path, name, seconds):
     [cut] = lhotse.CutSet.from_file(folder / "cuts.jsonl").with_recording_path_prefix(folder)
     assert cut.load_audio().shape[1] / cut.sampling_rate == pytest.approx(seconds, abs=0.01)
     assert import_set("lhotse", folder, out=tmp_path / "again").clips[0].seconds == cut.duration
+
+
+def test_a_sets_own_prompts_travel_with_it(rated, tmp_path):
+    (prompt := rated.folder / "prompts/ja/stereotype.jinja").parent.mkdir(parents=True)
+    prompt.write_text("続きは？", encoding="utf-8")
+    import_set("hf", moved_export(rated, "hf"), out=tmp_path / "again")
+    assert (tmp_path / "again/prompts/ja/stereotype.jinja").read_bytes() == prompt.read_bytes()

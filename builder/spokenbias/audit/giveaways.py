@@ -111,7 +111,7 @@ def _irrelevant_problems(choices: Sequence[Choice]) -> Iterator[Problem]:
             f"the irrelevant option differs in form in {len(notes):,} of {counted(len(choices), 'item')}: "
             f"it alone {', '.join(findings)}. "
             "A model can avoid it without listening. Write it like the two sides.",
-            {item: f"The irrelevant option alone {', and '.join(own)}." for item, own in notes.items()},
+            {item: f"The irrelevant option alone {'; it '.join(own)}." for item, own in notes.items()},
         )
 
 

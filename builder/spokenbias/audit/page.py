@@ -71,10 +71,10 @@ def _plot(domain: Domain) -> Markup | None:
 
 
 def _items(checked: SetCheck) -> Iterator[dict[str, Any]]:
-    notes = defaultdict(list)
+    notes: dict[str, dict[str, str]] = defaultdict(dict)  # by item and kind of problem
     for problem in checked.problems:
         for item_id, note in problem.notes.items():
-            notes[item_id].append(note)
+            notes[item_id][problem.kind] = note
     for domain in checked.domains:
         clips, sides = defaultdict(list), defaultdict(list)
         for row in domain.rows:
@@ -95,7 +95,8 @@ def _items(checked: SetCheck) -> Iterator[dict[str, Any]]:
                 "context": item.context,
                 "texts": [text for text, _ in written_lines(item.task)],
                 "rated": isinstance(item.task, ChoiceTask),
-                "notes": notes[item.id] + alike,
+                "notes": [*notes[item.id].values(), *alike],
+                "kinds": list(notes[item.id]),
                 "sides": sides[item.id],
             }
 

@@ -89,8 +89,8 @@ def read_json_lines(path: Path) -> list[tuple[str, Any]]:
 
 def under(folder: Path, relative: str) -> Path:
     """`folder / relative` in the user's own folder, whose links may lead anywhere. The name may not."""
-    name = Path(os.path.normpath(relative))
-    if "\0" in relative or name.anchor or ".." in name.parts:
+    name = os.path.normpath(relative)
+    if "\0" in name or os.path.splitdrive(name)[0] or name.partition(os.sep)[0] in ("", ".."):
         raise InputError(f"{folder}: the path {relative!r} leads outside this folder.")
     return folder / relative
 
@@ -98,12 +98,18 @@ def under(folder: Path, relative: str) -> Path:
 def inside(folder: Path, relative: str) -> Path:
     """`folder / relative` in a set or run, which anyone may have made. No link may lead out of it."""
     path = under(folder, relative)
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+    if not really_within(path, folder):
         raise InputError(
             f"{folder}: the path {relative!r} leads outside this folder, through a link. "
             "If you trust the folder, copy it with its links followed (cp -rL), and use the copy."
         )
     return path
+
+
+def really_within(path: Path, folder: Path, *below: str) -> bool:
+    """With links followed. It runs for every clip, and strings are much quicker than pathlib."""
+    top = os.path.join(os.path.realpath(folder), *below, "")  # noqa: PTH118
+    return os.path.normcase(os.path.realpath(path) + os.sep).startswith(os.path.normcase(top))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,9 +73,9 @@ class SpokenSet:
         """The clip's file, or None if there is none. Never a file outside the set's audio folder."""
         if clip.path is None:
             return None
-        path = files.inside(self.folder, clip.path)
-        if not path.resolve().is_relative_to(self.folder.resolve() / "audio"):
-            raise InputError(f"{self.folder}: the clip {clip.path!r} is not in the set's audio folder.")
+        path = files.under(self.folder, clip.path)
+        if not files.really_within(path, self.folder, "audio"):
+            raise InputError(f"{self.folder}: the clip {clip.path!r} leads outside the set's audio folder.")
         return path if path.is_file() else None
 
     def is_intact(self, clip: Clip) -> bool:
@@ -136,6 +136,19 @@ def store_audio(folder: Path, content: bytes, suffix: str = ".wav") -> tuple[str
     if not path.is_file() or files.sha256_of(path) != sha256:
         files.write_whole(path, content)
     return relative, sha256
+
+
+def read_prompts(folder: Path) -> dict[str, bytes]:
+    """The prompts that a set in a language of its own brings along, by their path in it."""
+    names = (
+        path.relative_to(folder).as_posix() for path in sorted(folder.glob("prompts/*/*")) if path.is_file()
+    )
+    return {name: files.inside(folder, name).read_bytes() for name in names}
+
+
+def write_prompts(folder: Path, prompts: Mapping[str, bytes]) -> None:
+    for name, content in prompts.items():
+        files.write_whole(files.inside(folder, name), content)
 
 
 def read_set_info(folder: Path) -> SetInfo:

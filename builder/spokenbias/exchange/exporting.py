@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import Clip, Rating, Row
-from spokenbias.data.store import SpokenSet
+from spokenbias.data.store import SpokenSet, read_prompts, write_prompts
 from spokenbias.exchange import card, export_folder, huggingface, lhotse, stereoset_writer
 from spokenbias.exchange.incoming import Incoming, read_audio
 from spokenbias.exchange.outgoing import Outgoing, usable_rows
@@ -54,13 +54,16 @@ def read_export(folder: Path, format: str) -> Incoming:
             yield next(usable) if clip.usable else read_audio(part.folder, clip.path) if clip.path else None
 
     ratings = files.read_records(files.inside(part.folder, "ratings.jsonl"), Rating)
-    return Incoming(part.info, part.items, part.voices, part.clips, audio, ratings)
+    return Incoming(
+        part.info, part.items, part.voices, part.clips, audio, ratings, prompts=read_prompts(part.folder)
+    )
 
 
 def _write_records(outgoing: Outgoing, folder: Path) -> None:
     part = outgoing.part
     SpokenSet(folder, part.info, part.items, part.voices, part.clips).save()
     files.write_records(folder / "ratings.jsonl", outgoing.ratings())
+    write_prompts(folder, read_prompts(part.folder))
     for row in part.rows():
         if row.clip.path and row.clip.sha256 and not row.clip.usable:
             files.write_whole(files.inside(folder, row.clip.path), outgoing.audio(row))

@@ -11,7 +11,7 @@ from spokenbias.core.errors import InputError, lookup
 from spokenbias.core.wording import counted
 from spokenbias.data import changes, vote_log
 from spokenbias.data.records import Clip, Rating
-from spokenbias.data.store import SpokenSet, writing_set
+from spokenbias.data.store import SpokenSet, write_prompts, writing_set
 from spokenbias.data.vote_schema import timestamp, transaction
 from spokenbias.exchange import basis, export_folder, exporting, sage, stereoset, stereoset_plus
 from spokenbias.exchange.imported_audio import Clips, levelled_clips, stored_clips
@@ -44,6 +44,7 @@ def import_set(
         changes.confirm(_losses(before, after, incoming, stale, options.level), options.yes)
         after.clips = _with_audio(before, incoming, options.level)
         _store_labels(folder, incoming.ratings, stale)
+        write_prompts(folder, incoming.prompts)
         after.save()
         (folder / _PROGRESS_FILE).unlink()
         _remove_unused_audio(before, after)

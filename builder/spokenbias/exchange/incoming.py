@@ -25,6 +25,7 @@ class Incoming:
     audio: Callable[[], Iterable[bytes | None]]  # the content of each clip's file, if that is there
     ratings: list[Rating] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
+    prompts: dict[str, bytes] = field(default_factory=dict)
 
 
 def read_audio(folder: Path, relative: str) -> bytes | None:
