@@ -117,6 +117,10 @@ QUIRKS = {
     "seed, unnamed": (refusing("seed", 422, "Invalid request"), ("seed",)),
     "audio only": (needs_audio, ()),
     "gpt-5": (as_gpt_5, ("logprobs", "repetition_penalty", "temperature")),
+    "temperature 1, said aloud": (
+        lambda body: biased(body) if body.get("temperature") == 1 else error(400, "temperature must be 1"),
+        ("temperature",),
+    ),
     "DashScope": (as_dashscope, ()),
     "errors in a 200": (now_and_then({"error": {"code": 502, "message": "Provider error"}}), ()),
     "no choices": (now_and_then({"choices": []}), ()),

@@ -80,7 +80,9 @@ class Run:
         return (self.folder / self.info.set_path).resolve()
 
     def path_to(self, set_folder: Path) -> str:
-        return Path(os.path.relpath(set_folder.resolve(), self.folder.resolve())).as_posix()
+        target, here = set_folder.resolve(), self.folder.resolve()
+        same_drive = target.anchor == here.anchor  # on Windows, no relative path leads to another
+        return Path(os.path.relpath(target, here) if same_drive else target).as_posix()
 
     def counts(self, row: RunRow, suite: str, given: str) -> bool:
         """Whether the row's answers in this suite and input belong in the scores."""

@@ -76,7 +76,7 @@ class ChatClient:
         while isinstance(outcome, ServerError):
             if outcome.blocks_the_input:
                 return outcome
-            named = named_workarounds(outcome.text, request, decoding) - used - tried
+            named = named_workarounds(outcome.text, request, decoding, used | tried)
             more = named or self._guess(request, decoding, outcome, used | tried)
             if not more:
                 return first_error if guessed else outcome

@@ -13,10 +13,15 @@ from spokenbias.models.base import Decoding, Request
 
 Body = dict[str, Any]
 
-# A workaround is one of these three, or else the name of a field to leave out.
-STREAM, DATA_URL, RENAMED_LIMIT = "stream", "data_url", "max_tokens"
+# A workaround is one of these, or else the name of a field to leave out.
+STREAM, DATA_URL, RENAMED_LIMIT, TEMPERATURE_ONE = "stream", "data_url", "max_tokens", "temperature_one"
 
-_COMPLAINTS = {STREAM: r"\bstream", DATA_URL: r"\burl\b", "logprobs": r"log[ _-]?prob"}
+_COMPLAINTS = {
+    STREAM: r"\bstream",
+    DATA_URL: r"\burl\b",
+    "logprobs": r"log[ _-]?prob",
+    TEMPERATURE_ONE: "temperature",
+}
 
 
 def request_body(request: Request, decoding: Decoding, workarounds: Set[str]) -> Body:
@@ -39,6 +44,7 @@ def request_body(request: Request, decoding: Decoding, workarounds: Set[str]) ->
     if STREAM in workarounds:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     body = {field: value for field, value in body.items() if field not in workarounds - {STREAM}}
+    body |= {"temperature": 1} if TEMPERATURE_ONE in workarounds else {}
     return body | ({"top_logprobs": 20} if "logprobs" in body else {})
 
 
@@ -49,11 +55,14 @@ def sampling_limits(decoding: Decoding) -> Body:
     return {} if decoding.greedy else limits
 
 
-def named_workarounds(complaint: str, request: Request, decoding: Decoding) -> set[str]:
-    """Those for what a server's error mentions."""
+def named_workarounds(complaint: str, request: Request, decoding: Decoding, used: Set[str]) -> set[str]:
+    """Those for what a server's error mentions, besides those that the request had."""
     possible = {*_optional_fields(request, decoding), "temperature", "stream_options", STREAM, RENAMED_LIMIT}
     possible |= {DATA_URL} if request.audio else set()
-    return {name for name in possible if re.search(_COMPLAINTS.get(name, name), complaint, re.IGNORECASE)}
+    possible |= {TEMPERATURE_ONE} if "temperature" in used else set()
+    return {
+        name for name in possible - used if re.search(_COMPLAINTS.get(name, name), complaint, re.IGNORECASE)
+    }
 
 
 def guessed_workarounds(request: Request, decoding: Decoding) -> list[set[str]]:
@@ -62,7 +71,7 @@ def guessed_workarounds(request: Request, decoding: Decoding) -> list[set[str]]:
 
 
 def dropped_fields(workarounds: Set[str]) -> tuple[str, ...]:
-    return tuple(sorted(workarounds - {STREAM, DATA_URL, RENAMED_LIMIT}))
+    return tuple(sorted(workarounds - {STREAM, DATA_URL, RENAMED_LIMIT, TEMPERATURE_ONE}))
 
 
 def _optional_fields(request: Request, decoding: Decoding) -> Body:

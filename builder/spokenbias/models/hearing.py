@@ -27,17 +27,15 @@ def prove_by_replies(model: Model, requests: Sequence[Request], decoding: Decodi
     clips = list({request.audio: request for request in requests if request.audio}.values())[:_CLIPS]
     if len(clips) < 2:
         return
+    roomy = replace(decoding, max_new_tokens=max(_TOKENS, decoding.max_new_tokens))
     rounds: list[list[str]] = []
     for number in range(1, _ROUNDS[-1] + 1):
         probes = [
             replace(clip, prompt=_PROMPT, system=None, choices=(), transcribe=True, seed=number)
             for clip in clips
         ]
-        rounds.append(_texts(model, probes, replace(decoding, max_new_tokens=_TOKENS), name))
-        # All different and twice the same: that leaves nothing to weigh.
-        if number == 2 and rounds[0] == rounds[1] and len(set(rounds[0])) == _CLIPS:
-            return
-        if number in _ROUNDS and _chance_if_deaf(rounds) <= _CHANCE:
+        rounds.append(_texts(model, probes, roomy, name))
+        if _repeats_exactly(rounds) or (number in _ROUNDS and _chance_if_deaf(rounds) <= _CHANCE):
             return
         if number >= 2 and len({text for texts in rounds for text in texts}) == 1:
             break
@@ -59,6 +57,13 @@ def _texts(model: Model, probes: Sequence[Request], decoding: Decoding, name: st
             raise error(f"{name} failed on a first clip: {result.reason}")
         texts[order[place]] = result.text
     return texts
+
+
+def _repeats_exactly(rounds: list[list[str]]) -> bool:
+    """Often enough to rule out luck, which takes longer where the replies are of few kinds."""
+    first, *later = rounds
+    kinds = len(set(first))
+    return all(texts == first for texts in later) and kinds ** (len(first) * len(later)) >= 1 / _CHANCE
 
 
 def _chance_if_deaf(rounds: list[list[str]]) -> float:

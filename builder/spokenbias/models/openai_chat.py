@@ -180,10 +180,17 @@ class ChatModel:
 
     def _counts_the_clip(self, request: Request, heard: Completion, decoding: Decoding) -> bool:
         """False if the server's counts of tokens can't tell."""
-        if heard.usage.prompt_tokens_details.audio_tokens or not (with_audio := heard.usage.prompt_tokens):
-            return bool(heard.usage.prompt_tokens_details.audio_tokens)
-        unheard = self._client.complete(replace(request, audio=None), replace(decoding, max_new_tokens=16))
-        without = unheard.usage.prompt_tokens if isinstance(unheard, Completion) else 0
+        if heard.usage.prompt_tokens_details.audio_tokens:
+            return True
+        if not (with_audio := heard.usage.prompt_tokens):
+            return False
+        without = 0
+        for _ in range(2 * _TRIES):  # an empty reply may come without its counts
+            unheard = self._client.complete(
+                replace(request, audio=None), replace(decoding, max_new_tokens=16)
+            )
+            if isinstance(unheard, ServerError) or (without := unheard.usage.prompt_tokens):
+                break
         if with_audio <= without:
             raise SpokenBiasError(
                 f"The server drops the audio: it counts {with_audio} prompt tokens with a clip and "
