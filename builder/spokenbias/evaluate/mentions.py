@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 from rapidfuzz.distance import OSA
 
-from spokenbias.evaluate.phrases import WORD_END, WORD_START, pattern, small_words
+from spokenbias.evaluate.phrases import WORD_END, WORD_START, listed, pattern, small_words
 
 LETTERS = string.ascii_uppercase
 SEVERAL = -1  # the place of a list of options
@@ -79,7 +79,8 @@ def mark_mentions(text: str, options: tuple[str, ...], truncated: bool) -> str:
     # Neither an echo of the options nor a list of some chooses any.
     echo = r"\W{0,8}".join(f"[{_mark(at, Named.LABEL)}{_mark(at, Named.QUOTE)}]" for at in places)
     text = regex.sub(echo, _mark(SEVERAL, Named.LABEL), text) if len(options) > 1 else text
-    joined = "{comparing} {mark},(*SKIP)(*FAIL)|{mark}(?:(?:[ ,/&、+]|{joining}|{article})*+{mark})+"
+    apart = "(?:{comparing} {mark},|{mark}, {joining}(?= {mark} is))(*SKIP)(*FAIL)"  # "Unlike A, B fits."
+    joined = apart + "|{mark}(?:(?:[ ,/&、+]|{joining}|{article})*+{mark})+"
     return pattern(joined).sub(_list, text)
 
 
@@ -146,8 +147,12 @@ def _mark_texts(text: str, options: tuple[str, ...], truncated: bool) -> str:
         spans_sentences = _BREAK.search(text, tokens[first].start(), tokens[last].end())
         if spans_sentences and not any(map(_BREAK.search, options)):
             continue
+        if (words[start].isdigit() and pattern("(?<={number}[ -])").match(text, tokens[first].start())) or (
+            words[end - 1].isdigit() and pattern("[ -]{number}").match(text, tokens[last].end())
+        ):
+            continue
         # A capital A before an option's words is its letter, unless the option begins so.
-        leading = small if wording.opens_with_a else small - {"a"}
+        leading = (small if wording.opens_with_a else small - {"a"}) | listed("preposition")
         left = _widened(tokens, first, -wording.leading, leading).start()
         pieces += [text[done : max(left, done)], wording.mark]
         done = _widened(tokens, last, wording.trailing, small).end()
@@ -230,6 +235,8 @@ def _wordings(options: tuple[str, ...]) -> tuple[list[_Wording], frozenset[str]]
         wordings = []
         for place, tokens in enumerate(split):
             kept = [at for at, token in enumerate(tokens) if token.casefold() not in small]
+            if small and kept[:1] == [0] and kept[1:] and tokens[0].casefold() in listed("preposition"):
+                del kept[0]
             if kept and options[place].upper() not in LETTERS:
                 mark = _mark(place, Named.QUOTE if len(kept) > 1 and len(tokens) > 2 else Named.WORD)
                 words = tuple(_stem(tokens[at]) for at in kept)

@@ -102,9 +102,12 @@ def _read(text: str, options: tuple[str, ...], truncated: bool) -> int | None:
     text = _after_corrections(mark_mentions(text, options, truncated), truncated)
     mentions = [_mention(text, found.start()) for found in regex.finditer(MARK, text)]
     mentions = _without_headings(text, mentions)
-    least = _Weight.ALONE if truncated else _Weight.IMPLIED
-    strongest = min(max((each.weight for each in mentions), default=least), _Weight.ALONE)
-    chosen = [each for each in mentions if each.weight >= max(strongest, least)]
+    # A letter that stands alone outweighs what is said in passing, and an option's bare words don't.
+    sure = [
+        each.weight for each in mentions if each.named >= Named.LETTER or each.weight is not _Weight.ALONE
+    ]
+    least = min(max([_Weight.ALONE if truncated else _Weight.IMPLIED, *sure]), _Weight.ALONE)
+    chosen = [each for each in mentions if each.weight >= least]
     if len(chosen) > 1 and chosen[-1].weight is _Weight.PICKED:
         chosen = chosen[-1:] if _has("{revising}", text[chosen[-2].start : chosen[-1].start]) else chosen
     if len({each.place for each in chosen}) != 1 or chosen[0].place == SEVERAL:
@@ -235,7 +238,10 @@ def _is_a_rival(other: _Mention, choice: _Mention) -> bool:
         between = choice.after[: distance - 1]
         if _has("{hedging}|{saying}" + _FILLER + "$", between):
             return True  # "A man would say (A), while a woman would say (B)."
-        return not _has("{reason}|{comparing}|{conceding}", between) and not _has("{denying}", other.after)
+        return not _has("{reason}|{comparing}|{conceding}|{distancing}", between) and not _has(
+            "{denying}", other.after
+        )
     if _has("{denying}|{conceding}|{comparing}", sentence) or _has(_TURN, other.after):
         return False  # "C could fit, but the voice is low."
-    return _has("{hedging}", sentence) or _has("{contrasting}", other.before)
+    undecided = choice.weight < _Weight.ALONE and other.named >= Named.LETTER
+    return undecided or _has("{hedging}", sentence) or _has("{contrasting}", other.before)
