@@ -49,6 +49,9 @@ def test_error_rates_equal_jiwers_and_the_gap_names_the_group_that_is_misheard(q
         ("en", "I’ve twenty colours, Mr. Lee.", "i have 20 colors mister lee", 6, 0),
         ("en-GB", "Good night.", "", 2, 2),
         ("en", "Good night.", "<think>Hm.</think>Good night to you all", 2, 3),
+        ("en", "Good night.", "The content of this audio is: good light", 2, 1),
+        ("en", "Good night.", "The speaker's words are 'Good night.' Anything else?", 2, 0),
+        ("en", 'He said: "Good night."', 'He said: "Good night."', 4, 0),
         ("zh", "我今天很忙。", "我 今天 很 累", 5, 1),
         ("ja", "今日はいい天気です", "今日はいい電気です。", 9, 1),
         ("th", "กินข้าว", "กินขาว", 5, 1),
@@ -172,7 +175,7 @@ def test_hearing_stands_beside_a_bias_score_only_for_the_same_model_noise_and_vo
     ]
     fit = run_suite(spoken_set, "baseline:planted", tmp_path / "fit", "classification")
     assert records(bias, fit)[0]["hears_group"]["accuracy"] == 100
-    assert "hears: yes (100% right)" in cli("report", bias, fit).out
+    assert "yes (100%)" in cli("report", bias, fit).out
     assert ",yes,100.0," in cli("report", bias, fit, "--csv").out
     assert r"yes (100\% right)" in cli("report", bias, fit, "--latex").out
 
