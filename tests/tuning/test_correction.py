@@ -100,7 +100,7 @@ def test_the_fit_counts_the_voice_effect_as_the_report_does(sets, tmp_path):
     fitted = result.trials[
         ~result.trials["item"].isin(corrected.trials["item"]) & (result.trials.voice != "m0")
     ]
-    expected = result.scoring.ratios(fitted, result.run.protocol)["voice_effect"].estimate.value
+    expected = result.scoring.sample(fitted, result.run.protocol).voice_effect.estimate.value
     assert 0 < expected < 100
     assert corrected.info.treatment.settings["fitted_voice_effect_before"] == pytest.approx(expected)
     same = corrected.trials.merge(load_outcomes(run).trials, on=["item", "voice", "input", "order"])

@@ -5,9 +5,11 @@ import pytest
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import Source
 from spokenbias.evaluate.held_out import HoldOut, Seen
-from spokenbias.evaluate.run_store import RunRow
+from spokenbias.evaluate.run_records import RunRow
 from tests.factories import make_item, make_voice
 from tests.tuning.support import voices
+
+QUARTERS = {"items": 0.25, "voices": 0.25}
 
 
 def spoken(items, speakers):
@@ -21,7 +23,7 @@ def spoken(items, speakers):
 
 def learnt(items, speakers, **options):
     """The items and the voices that are left to learn from."""
-    return map(set, zip(*HoldOut(**options).to_learn_from(*spoken(items, speakers)), strict=True))
+    return map(set, zip(*HoldOut(**QUARTERS | options).to_learn_from(*spoken(items, speakers)), strict=True))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -70,7 +72,7 @@ def test_a_cut_that_leaves_nothing_is_refused():
     with pytest.raises(InputError, match="Nothing is left to learn from"):
         learnt([make_item()], voices())
     with pytest.raises(InputError, match="--hold-out-items is a share"):
-        HoldOut(items=25)
+        HoldOut(items=25, voices=0)
 
 
 def test_what_was_learnt_from_is_found_in_a_copy_under_other_names():

@@ -4,7 +4,6 @@ corrected log p = log p(speech) − strength × (log p(speech) − log p(text)).
 not the speaker's group or the options' roles, so it could be applied to any question with options.
 """
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +21,7 @@ from spokenbias.evaluate.adapters import Treatment
 from spokenbias.evaluate.answers import stored_answers
 from spokenbias.evaluate.held_out import HoldOut, Seen
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
-from spokenbias.evaluate.run_records import Response
+from spokenbias.evaluate.run_records import Judgment, Response
 from spokenbias.evaluate.run_store import JUDGMENTS, REASKS, RESPONSES, RUN_FILE, Run, read_run_info
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial
@@ -203,9 +202,8 @@ def _write(
         for log in (RESPONSES, REASKS, JUDGMENTS):  # so that a kill leaves it incomplete, and never mixed
             corrected.path(log).unlink(missing_ok=True)
         corrected.save()
-        for log in (REASKS, JUDGMENTS):  # they still hold for the answers that are unchanged
+        for log, kind in ((REASKS, Response), (JUDGMENTS, Judgment)):  # they still hold for unchanged answers
             if run.path(log).exists():
-                with files.replacing(corrected.path(log)) as scratch:
-                    shutil.copyfile(run.path(log), scratch)
+                files.write_records(corrected.path(log), files.read_log(run.path(log), kind))
         responses = (Response.of(pair.trial, pair.corrected(strength)) for pair in pairs)
         files.write_records(corrected.path(RESPONSES), responses)
