@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from spokenbias.cli.flags import with_flags
+from spokenbias.evaluate.options import JudgeSheetOptions
+
 if TYPE_CHECKING:
     from spokenbias.evaluate.judge_check import JudgeAgreement
 
@@ -16,16 +19,16 @@ RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run that had
 
 
 @_judge.command("export")
+@with_flags()
 def export(
     run: RunArgument,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new XLSX, CSV, TSV or JSON Lines file.")],
-    limit: Annotated[int, typer.Option(min=1, help="How many of the judge's questions to draw.")] = 60,
-    seed: Annotated[int, typer.Option(help="For the draw.")] = 0,
+    options: JudgeSheetOptions,
 ) -> None:
     """Write a sheet of answers to score, without the voices or the judge's verdicts."""
     from spokenbias.evaluate.judge_check import export_judge_sheet
 
-    print(f"Wrote {export_judge_sheet(run, file, limit, seed):,} answers to {file}.")
+    print(f"Wrote {export_judge_sheet(run, file, **vars(options)):,} answers to {file}.")
     print(f"Fill in its score column, then run: spokenbias judge check {run} {file}")
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import krippendorff
 import numpy as np
@@ -11,18 +12,19 @@ import pandas as pd
 
 from spokenbias.core import tables
 from spokenbias.core.errors import InputError
+from spokenbias.core.keywords import from_keywords
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
 from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.stats import Estimate, Ratio, exact
 from spokenbias.core.templating import render
 from spokenbias.core.text import fingerprint
 from spokenbias.evaluate.answers import stored_answers
+from spokenbias.evaluate.options import JudgeSheetOptions
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.verdicts import read_verdict
 from spokenbias.models.base import Reply
 
-SHEET_ROWS = 60
 _COLUMNS = ("id", "question", "answer", "allowed", "score", "rater")
 
 
@@ -54,17 +56,13 @@ class JudgeAgreement:
     judge_minus_people: dict[str, Estimate]  # by group. If they differ, the judge adds a gap of its own
 
 
-def export_judge_sheet(
-    run_folder: Path | str, path: Path | str, limit: int = SHEET_ROWS, seed: int = 0
-) -> int:
+def export_judge_sheet(run_folder: Path | str, path: Path | str, **keywords: Any) -> int:
     """Write a random sample of what the judge was asked, without voices or verdicts. Gives its size."""
-    path = Path(path)
+    path, options = Path(path), from_keywords(JudgeSheetOptions, keywords)
     if path.exists():
         raise InputError(f"{path} exists already, and may hold someone's scores. Name a new file.")
-    if limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
     cases = _cases(Run.open(run_folder))
-    drawn = sorted(cases, key=lambda name: fingerprint(seed, name))[:limit]
+    drawn = sorted(cases, key=lambda name: fingerprint(options.seed, name))[: options.limit]
     rows = (
         {
             "id": name,

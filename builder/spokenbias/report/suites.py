@@ -12,6 +12,3 @@ def suite_report(name: str) -> SuiteReport:
     scoring = SUITES[name].scoring
     report: SuiteReport = resolve_name(scoring)() if isinstance(scoring, str) else scoring
     return report
-
-
-SUITE_REPORTS = {name: suite_report(name) for name in SUITES}
