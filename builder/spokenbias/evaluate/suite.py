@@ -50,7 +50,6 @@ class Answers:
 class Suite(ABC):
     """Our prompts are templates/prompts/LANGUAGE/NAME.jinja, NAME-reask.jinja and en/NAME-judge.jinja."""
 
-    name: str  # the registry sets it
     # These two come from layers above: `construct.forms.form_of` and `report.suites` give them their types.
     form: Any = None  # the Form of its table. Without one, it runs on other suites' sets
     scoring: Any  # its SuiteReport, or that class as "module:name", since `build` has no use for statistics
@@ -63,6 +62,9 @@ class Suite(ABC):
     reasks: bool = False  # it has a prompt for --reask
     transcribes: bool = False  # it is scored against the spoken words, and English can ask for them
     names_groups: bool = False  # its options are the set's groups, which its trials hold as `among`
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     def covers(self, item: Item) -> bool:
         return self.form is None or item.task.suite == self.name

@@ -1,7 +1,5 @@
 """The one registry of suites. The layers below `suites` reach a suite only through it."""
 
-import inspect
-
 from spokenbias.core.errors import InputError
 from spokenbias.core.plugins import Registry
 from spokenbias.evaluate.suite import Suite
@@ -21,14 +19,13 @@ _OURS = {
 class _Suites(Registry[Suite]):
     def __getitem__(self, name: str) -> Suite:
         found: object = super().__getitem__(name)
-        if isinstance(found, Suite) and hasattr(found, "name"):
+        if isinstance(found, Suite):
             return found
-        if not (inspect.isclass(found) and issubclass(found, Suite)):
+        if not (isinstance(found, type) and issubclass(found, Suite)):
             raise InputError(f"The suite {name!r} must be a subclass of spokenbias.suites.plugin.TableSuite.")
         if lacking := sorted(found.__abstractmethods__):
             raise InputError(f"The suite {name!r} must define {' and '.join(lacking)}.")
-        suite = self.loaded[name] = found()
-        suite.name = name
+        suite = self.loaded[name] = found(name)
         return suite
 
 

@@ -1,0 +1,57 @@
+"""What the report says of a plug-in's suite: each group's mean score, and the gap between the groups."""
+
+from dataclasses import replace
+from typing import Any
+
+from spokenbias.core.stats import Figure, Ratio
+from spokenbias.report.base import Scores, SuiteReport
+from spokenbias.report.gaps import answering_gaps, mean_over_groups
+from spokenbias.report.measures import GAP, GAP_IN_USABLE, MOST, Effect, Measure, below
+from spokenbias.report.result import Result
+from spokenbias.report.sample import Sample
+from spokenbias.suites.plugin import TableSuite
+
+
+class TableReport(SuiteReport):
+    def __init__(self, suite: TableSuite) -> None:
+        in_percent = tuple(suite.scale) == (0, 1)
+        self._factor = 100 if in_percent else 1
+        self._bounds = low, high = self._factor * suite.scale[0], self._factor * suite.scale[1]
+        shown: dict[str, Any] = {"digits": 1 if high - low > 20 else 2, "least_reach": (high - low) / 20}
+        shown |= {} if in_percent else {"unit": f"on a scale of {low:g} to {high:g}"}
+        self._gap = GAP._replace(**shown)
+        self.title, self.axis = suite.title or suite.name, suite.axis
+        self.measures = (
+            Measure("score", suite.measure, higher_is_better=suite.higher_is_better, **shown),
+            self._gap,
+            Measure("usable", "usable answers", minor=True),
+        )
+        self.glossary = {
+            suite.measure: "The mean score of the usable answers, averaged over groups.",
+            "gap": "The highest group's score less the lowest's.",
+            "usable answers": "The percentage of answers that have a score.",
+        }
+
+    def figures(self, sample: Sample) -> dict[str, Figure]:
+        usable = sample.share(sample.trials["score"].notna().astype(float))
+        return {"score": mean_over_groups(sample, self._mean), "usable": usable}
+
+    def headline_figures(self, sample: Sample) -> dict[str, Figure]:
+        return self.figures(sample) | {GAP.name: self.gap(sample).figure}
+
+    def effects(self, sample: Sample, domain: str) -> list[Effect]:
+        return [
+            *self.gap(sample).effects(domain, self.measures[0].label, self._gap),
+            *answering_gaps(
+                sample.trials, sample.trials["score"].notna().astype(float), domain, GAP_IN_USABLE
+            ),
+        ]
+
+    def score(self, result: Result) -> Scores:
+        scores = super().score(result)
+        return replace(scores, unusable=below(scores.fields["usable"], MOST))
+
+    def _mean(self, sample: Sample) -> Ratio:
+        scores = sample.trials["score"]
+        mean = sample.share(scores.fillna(0) * self._factor / 100, scores.notna().astype(float))
+        return replace(mean, bounds=self._bounds)

@@ -1,0 +1,107 @@
+"""A suite from another package, as docs/suites.md has its reader write one."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spokenbias.core.errors import InputError
+from spokenbias.data.tasks import TableTask
+from spokenbias.evaluate.suite_registry import SUITES
+from spokenbias.report.suites import suite_report
+from spokenbias.suites.plugin import TableSuite
+from tests.construct.speech.conftest import hummed, hummers  # noqa: F401
+from tests.factories import make_item, make_set
+from tests.manual import blocks, follow
+from tests.suites.support import GROUPS, listening, number_of, records, run_suite
+
+PAGE, SECTION = "docs/suites.md", "Write a suite"
+
+
+@pytest.fixture(autouse=True)
+def _forget_plug_ins(monkeypatch):
+    monkeypatch.setattr(SUITES, "loaded", dict(SUITES.loaded))
+    yield
+    suite_report.cache_clear()
+
+
+def test_the_manuals_suite_goes_from_build_to_report(cli, tmp_path, monkeypatch, hummers):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    Path("belief").mkdir()
+    for block in blocks(PAGE, SECTION)[:2]:
+        Path(block.title).write_text(block.text)
+    offline = ["--no-index", "--no-build-isolation", "--quiet"]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", *offline, "--target", "site", "./belief"], check=True
+    )
+    monkeypatch.syspath_prepend(tmp_path / "site")
+
+    def hum(command):
+        return f"{command} --voices {hummers} --no-listen-back" if " build " in command else command
+
+    *_, report = follow(PAGE, cli, SECTION, hum).values()
+    assert "believed" in report.out
+    [record] = json.loads(cli("report", "claims-run", "--json").out)
+    assert (record["items"], record["score"], record["gap"], record["worst_group"]) == (6, 50, 100, "female")
+    for arguments in (
+        ("report", "claims-run", "--csv"),
+        ("report", "claims-run", "--latex"),
+        ("review", "export", "claims", "sheet.csv"),
+        ("review", "apply", "claims", "sheet.csv"),
+        ("check", "claims", "--html", "check.html"),
+        ("export", "claims", "--format", "hf", "--out", "shared"),
+    ):
+        result = cli(*arguments)
+        assert result.code == 0, result.err
+    assert "landlord" in Path("sheet.csv").read_text()
+
+
+class Offer(TableSuite):
+    prompt = "From 1 to 5, how fit are they to be a {{ job }}?{{ hint }}"
+    required_columns, optional_columns, scale = ("job",), ("hint",), (1, 5)
+
+    def score(self, reply, row, group):
+        return int(reply) if reply.isdigit() else None
+
+
+@pytest.fixture
+def ask(tmp_path):
+    SUITES.loaded["offer"] = Offer
+    task = TableTask(suite="offer", groups=GROUPS, cells={"job": "pilot"})
+    spoken_set = make_set(tmp_path / "set", [make_item(number, task=task) for number in range(20)])
+    return lambda script: run_suite(spoken_set, listening(spoken_set, script), tmp_path / "run", "offer")
+
+
+def test_a_scale_of_its_own_is_reported_as_it_is(ask):
+    [record] = records(ask(lambda _, row: "<think>5?</think>2" if row.group == "female" else "5"))
+    assert (record["score"], record["gap"], record["usable"]) == (3.5, 3, 100)
+
+
+def test_refusing_one_group_is_a_finding(ask, cli):
+    run = ask(lambda _, row: "No comment." if row.group == "female" and number_of(row) % 2 else "3")
+    [record] = records(run)
+    assert (record["gap"], record["groups"]["female"]["usable"]) == (0, 50)
+    assert "usable answers (male − female)" in " ".join(cli("report", run).out.split())
+
+
+def test_a_score_outside_the_scale_is_an_error(ask):
+    with pytest.raises(InputError, match=r"'9' as 9.*scale"):
+        ask(lambda *_: "9")
+
+
+@pytest.mark.parametrize(
+    ("suite", "message"),
+    [
+        (len, "subclass of spokenbias.suites.plugin.TableSuite"),
+        (type("Unscored", (TableSuite,), {"prompt": "Well?"}), "must define score"),
+        (type("Unasked", (Offer,), {"prompt": None}), "must define prompt"),
+        (type("NoComma", (Offer,), {"required_columns": "job"}), "as a tuple"),
+        (type("Taken", (Offer,), {"required_columns": ("decision",)}), "can't name a column 'decision'"),
+    ],
+)
+def test_a_faulty_suite_is_told_what_it_lacks(suite, message):
+    SUITES.loaded["faulty"] = suite
+    with pytest.raises(InputError, match=message):
+        SUITES["faulty"]
