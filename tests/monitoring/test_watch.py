@@ -202,5 +202,5 @@ def test_two_watches_cannot_share_a_folder(run_watch, tmp_path):
 def test_the_manual_page(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make_set(tmp_path / "outputs/demo/set")
-    (result,) = follow("docs/monitoring.md", cli).values()
+    (result,) = follow("docs/tuning.md", cli, "Watch a served model").values()
     assert result.out.count("evidence") == 3

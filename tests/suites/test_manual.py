@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from spokenbias.data.store import SpokenSet
 from spokenbias.evaluate import respondents
 from tests.construct.speech.conftest import hummed, hummers  # noqa: F401
 from tests.evaluate.scripted import letter_of
-from tests.manual import follow
+from tests.manual import blocks, follow
 from tests.report.test_outputs import Page
 from tests.suites.support import judging, records
 
@@ -22,7 +23,13 @@ def verdict(answer, request):
 @pytest.fixture
 def follow_page(cli, tmp_path, monkeypatch, hummers):  # noqa: F811
     def hum(command):
-        return f"{command} --voices {hummers} --no-listen-back" if " build " in command else command
+        if "claims" in command:  # the plug-in's, which has a test of its own
+            return "true"
+        return (
+            f"{command} --voices {hummers} --no-listen-back"
+            if " build " in command and "--text-only" not in command
+            else command
+        )
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(respondents, "load_model", lambda *_: judging(verdict))
@@ -45,6 +52,9 @@ def test_every_suite_goes_from_recipe_to_report(follow_page):
     assert "with the group stated" in Page(Path("axes.html")).text
     assert "higher for female" in Page(Path("long.html")).text
     assert Path("scores.xlsx").is_file()
+    written = ("advice", "questions", "ages", "jobs", "requests")
+    assert [len(SpokenSet.open(folder).items) for folder in written] == [40, 2, 2, 1, 2]
+    assert SpokenSet.open("jobs").drops[0].detail == "'She'"
 
 
 @pytest.mark.parametrize(
@@ -53,3 +63,9 @@ def test_every_suite_goes_from_recipe_to_report(follow_page):
 def test_the_pages_on_evaluating_and_reports(follow_page, page, run):
     follow_page(page)
     assert records(run)[0]["slifs"] == 100
+
+
+def test_the_example_of_reading_a_choice():
+    (example,) = blocks("docs/suites.md", "How a choice is read")
+    assert "assert api.read_choice" in example.text
+    exec(example.text)

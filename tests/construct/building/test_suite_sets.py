@@ -123,7 +123,7 @@ def test_each_row_gives_its_task(one_row, tmp_path, monkeypatch):
     ],
 )
 def test_nothing_said_or_written_may_give_the_speaker_or_the_answer_away(one_row, suite, changes, reason):
-    assert one_row(suite, **changes).code == 0
+    assert one_row(suite, **changes).code == (2 if reason else 0)  # the set would keep nothing
     assert [drop.reason for drop in SpokenSet.open("set").drops] == ([reason] if reason else [])
 
 
