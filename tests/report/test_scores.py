@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from collections import defaultdict
 from statistics import mean
 
@@ -14,6 +15,7 @@ from spokenbias.report.summary import load_report
 from tests.factories import make_item, make_set, make_voice
 from tests.report import scripted
 from tests.report.scripted import chance, letter_of, voices_of, write_answers, write_run
+from tests.support import REPOSITORY
 
 
 def scores(*runs):
@@ -249,3 +251,16 @@ def test_speech_against_text_and_run_against_run_use_shared_rows(tmp_path):
     assert inputs["p_value"] < inputs["p_adjusted"] < 0.05
     assert (runs["rows"], runs["difference"], runs["p_adjusted"]) == (20 * 3, 0, 1)
     assert text["tests"] == []
+
+
+def test_the_methods_worked_example(tmp_path):
+    chosen = {"female": iter("000013"), "male": iter("001112")}
+
+    def answer(trial):
+        option = int(next(chosen[trial.group]))
+        return "ABC"[trial.shown.index(option)] if option < 3 else scripted.REFUSAL
+
+    [record] = scores(write_run(tmp_path, answer, 1, voices_of(female=1, male=1)))
+    page = (REPOSITORY / "docs/method.md").read_text("utf-8")
+    printed = re.findall(r"\| 100 [^|]*\| ([+\d.]+) \|", page)
+    assert headline_scores(record) == pytest.approx(list(map(float, printed)), abs=0.05)
