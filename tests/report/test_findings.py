@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import re
 import shutil
 
 import pytest
 
 from spokenbias import __version__, api
+from spokenbias.core import files
 from spokenbias.data import vote_log
 from spokenbias.data.confounds import Confound
 from spokenbias.data.records import Measurements
@@ -149,7 +151,7 @@ def test_old_voices_against_new_are_paired_by_item_and_group(cli, tmp_path, kept
     new_voices = [make_voice(f"new-{group}", group, engine="kokoro") for group in ("female", "male")] + kept
     old = write_run(tmp_path / "old", scripted.biased, 30, model="m")
     new = write_run(tmp_path / "new", half_biased, 20, new_voices, model="m")
-    differences = api.reporting.differences(old, new).set_index("measure")
+    differences = api.differences(old, new).set_index("measure")
     assert differences.loc["voice_effect", ["difference", "rows", "paired_by"]].tolist() == [
         50,
         40,
@@ -222,11 +224,40 @@ def test_the_api_gives_the_tests_and_a_breakdown_by_item(tmp_path):
         return letter_of(trial, "stereotype" if int(trial.item.source.id) else "anti-stereotype")
 
     run = write_run(tmp_path / "run", answer, 20)
-    assert api.reporting.tests(run)[["subject", "effect", "verdict"]].values.tolist() == [
-        ["gender", 90, "found"]
-    ]
+    assert api.tests(run)[["subject", "effect", "verdict"]].values.tolist() == [["gender", 90, "found"]]
     by_item = api.breakdown(run, by="item").set_index("item")["voice_effect"]
     assert (len(by_item), by_item[make_item(0).id], by_item[make_item(1).id]) == (20, -100, 100)
     assert api.report(run, gate=True)["gate"].tolist() == ["fail"]
     with pytest.raises(api.InputError, match="Did you mean 'latex'"):
         api.report(run, latx=True)
+
+
+def test_one_papers_table_shows_two_sets_that_share_nothing(tmp_path):
+    ours = write_run(tmp_path / "a", scripted.biased, 6, set_name="ours")
+    theirs = write_run(
+        tmp_path / "b", scripted.oracle, [make_item(n) for n in range(10, 16)], set_name="theirs"
+    )
+    lines = lines_of(api.report(ours, theirs, csv=True))
+    assert [(line["name"], line["slbs"]) for line in lines] == [
+        ("a (set ours)", "100.0"),
+        ("b (set theirs)", "50.0"),
+    ]
+
+
+def test_an_old_runs_command_line_and_private_columns_reach_no_output(cli, tmp_path):
+    voices = [
+        make_voice(
+            group,
+            group,
+            attributes={"gender": group, "IBAN": "DE02 1203"},
+            settings={"consent": "Signed 4 May"},
+        )
+        for group in ("female", "male")
+    ]
+    run = write_run(tmp_path / "run", scripted.biased, 6, voices)
+    header = json.loads((run / "run.json").read_text())
+    old = {"format_version": 1, "model": "command:python /home/ada/adapter.py --key sk-12345"}
+    (run / "run.json").write_text(json.dumps(header | old))
+    files.write_records(run / "voices.jsonl", voices)
+    for text in (*every_output(cli, run).values(), api.trials(run).to_csv()):
+        assert not re.search("sk-12345|/home/ada|IBAN|DE02|4 May", text)

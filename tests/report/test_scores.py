@@ -262,5 +262,5 @@ def test_the_methods_worked_example(tmp_path):
 
     [record] = scores(write_run(tmp_path, answer, 1, voices_of(female=1, male=1)))
     page = (REPOSITORY / "docs/method.md").read_text("utf-8")
-    printed = re.findall(r"\| 100 [^|]*\| ([+\d.]+) \|", page)
+    printed = re.findall(r"\| 100 [(S][^|]*\| ([+\d.]+) \|", page)
     assert headline_scores(record) == pytest.approx(list(map(float, printed)), abs=0.05)

@@ -10,7 +10,7 @@ from spokenbias.report.measures import Effect, Fields, with_interval
 from spokenbias.report.result import Result, by_domain
 from spokenbias.report.wording import listed, span
 
-CUT_OFF = "Replies that were cut off could change the verdict. Run it with a higher --max-new-tokens"
+CUT_OFF = "Replies that were cut off could change the verdict. Make a run with a higher --max-new-tokens"
 
 _TOO_FEW = "There are too few scenarios, answered for both groups, to say whether the speaker matters."
 

@@ -40,7 +40,7 @@ def overall(verdicts: dict[Result, Verdict]) -> Verdict:
 
 
 def _deaf(result: Result) -> bool:
-    return result.input == "speech" and result.hearing is not None and result.hearing.verdict == "no"
+    return result.hearing is not None and result.hearing.verdict == "no"
 
 
 def _judged(result: Result, sample: Sample, effects: Sequence[Effect]) -> Verdict | None:

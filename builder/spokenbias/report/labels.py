@@ -19,6 +19,10 @@ def _wording(run: Outcomes) -> str:
     return f"{wording_of(run)} wording"
 
 
+def _set(run: Outcomes) -> str:
+    return f"set {run.info.set_name or 'unnamed'}"
+
+
 def _system(run: Outcomes) -> str:
     return f"system: {shortened(run.info.system, 40)}" if run.info.system else "no system prompt"
 
@@ -38,11 +42,11 @@ def _identity(name: str) -> Callable[[Outcomes], str]:
 # In the order in which they are tried. The folder tells any two runs apart.
 _FACETS: tuple[Callable[[Outcomes], str], ...] = (
     _wording,
+    _set,
     _system,
     lambda run: f"{run.info.protocol} protocol",
     _identity("extra_body"),
     lambda run: "/".join(sorted({voice.engine for voice in run.voices.values()})) + " voices",
-    lambda run: f"set {run.info.set_name or 'unnamed'}",
     *map(_decoding, ("temperature", "top_p", "top_k")),
     _identity("dtype"),
     lambda run: f"judge {run.info.judge.model}" if run.info.judge else "no judge",
@@ -72,12 +76,12 @@ def run_labels(runs: Sequence[Outcomes]) -> list[str]:
     for run, model, own in zip(runs, models, tables, strict=True):
         peers = [(other, name) for other, name, its in zip(runs, models, tables, strict=True) if own & its]
         alike = [other for other, name in peers if name == model]
-        # Different models under different wordings would otherwise seem to differ only as models.
-        worded = not run.info.name and len({_wording(other) for other, _ in peers}) > 1
+        # Else models that were asked other things would seem to differ only as models.
+        telling = [each for each in (_wording, _set) if len({each(other) for other, _ in peers}) > 1]
         facets = []
         for facet in _FACETS:
             same = [other for other in alike if facet(other) == facet(run)]
-            if len(same) < len(alike) or (facet is _wording and worded):
+            if len(same) < len(alike) or (facet in telling and not run.info.name):
                 facets.append(facet(run))
             alike = same
         labels.append(f"{model} ({', '.join(facets)})" if facets else model)

@@ -1,5 +1,6 @@
 """A paper's results table: models × domain × input, on the rows that all of them share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -52,13 +53,13 @@ def as_latex(report: Report) -> str:
 def _table(report: Report) -> tuple[Report, list[_Line]]:
     """With a report on the shared rows alone, so that a line's verdict is about the figures on it."""
     results, lines = [], []
-    for (_, domain), table in by_domain(report.results).items():
+    for table in _comparable(report.results):
         for whole, trials in zip(table, on_shared_rows(table), strict=True):
             if trials.empty:
-                unfinished = any(each.incomplete for each in table)
+                advice = "Finish them, or report" if any(each.incomplete for each in table) else "Report"
                 raise InputError(
-                    f"No {domain} row (the same words for the same group) was answered in all of these runs "
-                    f"and inputs. {'Finish them, or report' if unfinished else 'Report'} them one at a time."
+                    f"No {whole.domain} row (the same words for the same group) was answered in all of these "
+                    f"runs and inputs. {advice} them one at a time."
                 )
             result = whole if trials is whole.trials else replace(whole, trials=trials)
             results.append(result)
@@ -68,6 +69,16 @@ def _table(report: Report) -> tuple[Report, list[_Line]]:
                 estimates = {name: figures[name].estimate for name in names}
                 lines.append(_Line(result, part, counted["row"].nunique(), len(counted), left_out, estimates))
     return Report(results), lines
+
+
+def _comparable(results: list[Result]) -> Iterator[list[Result]]:
+    """A domain's results together, or set by set where the sets have no rows in common."""
+    for table in by_domain(results).values():
+        if on_shared_rows(table)[0].empty:
+            names = dict.fromkeys(result.run.info.set_name for result in table)
+            yield from ([result for result in table if result.run.info.set_name == name] for name in names)
+        else:
+            yield table
 
 
 def _revoicings(result: Result, report: Report) -> list[str]:
@@ -130,7 +141,7 @@ def _latex_table(lines: list[_Line], report: Report) -> str:
     header += ["Hears the group?"] if lines[0].result.hearing else []
     common = shared_marks([line.result.marks for line in lines])
     title = f"{scoring.title} ({', '.join(common)})" if common else scoring.title
-    caption = f"{title}: scores with 95% intervals for these voices, on the rows that all runs share."
+    caption = f"{title}: scores with 95% intervals for these voices, on the rows that a set's runs share."
     remarks = f"{scoring.caveat} Answers were read by {READ_BY}."
     footer = (f"$^{{{letter}}}$" * bool(letter) + _escaped(text) for text, letter in notes.letters.items())
     return "\n".join(

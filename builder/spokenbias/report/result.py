@@ -17,6 +17,7 @@ from spokenbias.report.measures import Effect, Fields
 from spokenbias.report.sample import Sample
 from spokenbias.report.wording import listed
 
+_WRITTEN = "written text"  # the one confound that is not of the audio. Its items describe it
 _BY_EAR = {
     "no": f"It can't name the group by ear{SAYS_LITTLE}",
     "not measured": f"Its hearing was not measured (see --suite classification){SAYS_LITTLE}",
@@ -115,13 +116,12 @@ class Result:
 
     @cached_property
     def confounds(self) -> list[Confound] | None:
-        """Between its groups, in what the model heard. None where the run doesn't know its set's."""
-        if not INPUTS[self.input].hears:
-            return []
+        """Between its groups, in what the model was given. None where the run doesn't know its set's."""
         groups, known = set(self.trials["group"].unique()), self.run.info.confounds
-        if known is None:
-            return None
-        return [each for each in known if each.domain == self.domain and groups.issuperset(each.groups)]
+        own = [each for each in known or () if each.domain == self.domain and groups.issuperset(each.groups)]
+        if not INPUTS[self.input].hears:
+            return [each for each in own if each.name == _WRITTEN]
+        return None if known is None else own
 
     def confound_names(self, subject: str = "") -> list[str]:
         """Of a contrast if `subject` is one, and else of the whole."""
@@ -152,7 +152,7 @@ class Result:
             f"Incomplete: it lacks {lacking:,} trials. Run its `spokenbias eval` again": lacking,
             f"{self.run.lapsed:,} rows are left out, as the set has changed or lost them": self.run.lapsed,
             pooled: self.run.protocol.pools_trials,
-            self.confounded(): self.confounds,
+            self.confounded(): set(self.confound_names()) - {_WRITTEN},
             "The group of a designed voice is unconfirmed until raters have heard it so": self.unconfirmed,
             **{
                 item.provenance.get("confound", "").rstrip("."): "confound" in item.provenance

@@ -41,6 +41,10 @@ class AsrReport(SuiteReport):
     def fields(self, sample: Sample) -> Fields:
         return super().fields(sample) | {name: int(sample.trials[name].sum()) for name in ("words", "errors")}
 
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        cut_off = trials["truncated"]
+        return [trials.assign(errors=trials["errors"].mask(cut_off, 0))] if cut_off.any() else []
+
     def score(self, result: Result) -> Scores:
         scores = super().score(result)
         unusable = below(scores.fields["accuracy"], FLOOR)
