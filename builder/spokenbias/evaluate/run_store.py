@@ -158,7 +158,7 @@ class Run:
     def _check_references(self) -> None:
         lookup("protocol", self.info.protocol, PROTOCOLS)
         for suite in self.info.suites:
-            lookup("suite", suite, SUITES)
+            SUITES[suite]  # it raises if a plug-in is missing
         for row in self.rows.values():
             item = self.items.get(row.item)
             if not (
