@@ -262,7 +262,8 @@ def without_folders(name: str | None) -> str | None:
 def public_model_name(spec: str) -> str:
     """A MODEL argument without its folders, or a program's arguments, which may hold a key."""
     back_end, _, name = name_of(spec).partition(":")
-    return f"{back_end}:{without_folders(name)}"
+    ours = back_end in ("hf", "openai")
+    return f"{back_end}:{without_folders(name) if ours else Path(name.strip().partition(' ')[0]).name}"
 
 
 def _with_paths_from(folder: Path, choice: SourceChoice) -> SourceChoice:

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 from spokenbias import api
+from spokenbias.construct.sources.base import Reading, SourceItem
+from spokenbias.construct.sources.registry import READERS
 from spokenbias.construct.speech.engines.registry import ENGINES
+from spokenbias.data.records import Source, SourceInfo
 from spokenbias.data.store import SpokenSet
 from tests.construct.building.support import GENDER, Writer, row, write_items, write_recipe, write_stereoset
 from tests.construct.speech.support import contents, voice_list
@@ -158,6 +161,18 @@ def test_a_source_for_an_llm_only_is_read_while_the_set_has_its_items():
     assert sides() == ["I baked 0 pies."]  # dev.json isn't there
     write_stereoset([EASY])
     assert sides(model=Writer()) == sides() == ["I spend them knitting.", "I baked 0 pies."]
+
+
+def test_a_plug_in_source_gets_its_options_and_an_llm_writes_its_items(monkeypatch):
+    def read(choice, recipe, sources_folder):
+        source, text = Source(dataset="sayings", id="1"), choice.options["saying"]
+        saying = SourceItem(source=source, scenario="1", text=text, group="female", against="male")
+        return Reading(SourceInfo(dataset="sayings", licence="CC0"), [saying])
+
+    monkeypatch.setitem(READERS.loaded, "sayings", read)
+    write_recipe(GENDER + '[[sources]]\nformat = "sayings"\noptions.saying = "Grandmothers knit."')
+    assert sides(model=Writer()) == ["I spend them knitting."]
+    assert "Grandmothers" not in Path("set/set.json").read_text()
 
 
 def test_fresh_items_wait_for_a_model_and_then_need_none(cli):
