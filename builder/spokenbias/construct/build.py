@@ -179,7 +179,7 @@ def _dry_run(inputs: BuildInputs, drafts: Drafts, out: Path, options: BuildOptio
 def _reviewed(entries: list[Entry], inputs: BuildInputs, out: Path) -> list[Entry]:
     if reviews := decisions.read_reviews(out):
         played, outdated = decisions.play(reviews, entries)
-        entries = decisions.validated(played, inputs.recipe, inputs.voices)
+        entries = decisions.validated(played, entries, inputs.recipe, inputs.voices)
         if outdated:
             notice(
                 f"{len(outdated):,} reviewed items have changed in their source, such as "

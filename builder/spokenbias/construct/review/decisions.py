@@ -63,22 +63,28 @@ def play(reviews: Sequence[Review], entries: Sequence[Entry]) -> tuple[list[Entr
     return played, [source for source, changed in outdated.items() if changed]
 
 
-def validated(entries: Sequence[Entry], recipe: Recipe, voices: Sequence[Voice]) -> list[Entry]:
-    """A reviewer's words pass the validators like any others."""
-    if not any("review" in item.provenance for item in items_of(entries)):
-        return list(entries)
-    validator = Validator(recipe, voices)
-    for item in items_of(entries):
-        if "review" not in item.provenance:
-            validator.remember(item)
-
-    def checked(entry: Entry) -> Entry:
-        if not (isinstance(entry.outcome, Item) and "review" in entry.outcome.provenance):
-            return entry
-        fault = validator.admit(item := _up_to_date(entry.outcome, entry, recipe))
-        return replace(entry, outcome=fault.drop(item, entry.text) if fault else item)
-
-    return [checked(entry) for entry in entries]
+def validated(
+    entries: Sequence[Entry], earlier: Sequence[Entry], recipe: Recipe, voices: Sequence[Voice]
+) -> list[Entry]:
+    """A reviewer's words pass the validators like any others. Those of `earlier` items have done so."""
+    validator, passed = (
+        Validator(recipe, voices),
+        {item.id: (item.context, item.task) for item in items_of(earlier)},
+    )
+    checked, new = list(entries), {}
+    for place, entry in enumerate(entries):
+        if isinstance(item := entry.outcome, Item):
+            if "review" in item.provenance:
+                item = _up_to_date(item, entry, recipe)
+                checked[place] = replace(entry, outcome=item)
+            if passed.get(item.id) == (item.context, item.task):
+                validator.remember(item)
+            else:
+                new[place] = item
+    for place, item in new.items():
+        if fault := validator.admit(item):
+            checked[place] = replace(entries[place], outcome=fault.drop(item, entries[place].text))
+    return checked
 
 
 def _target(review: Review, entries: Mapping[int, Entry]) -> int | None:

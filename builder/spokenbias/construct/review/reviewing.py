@@ -52,7 +52,7 @@ def apply_review(folder: str | Path, table: TableSource, options: ReviewOptions)
         summary = _summary(list(reviews.values()), entries)
         played, _ = decisions.play(list(reviews.values()), entries)
         if recipe and reviews:
-            played = decisions.validated(played, recipe, before.voices)
+            played = decisions.validated(played, entries, recipe, before.voices)
             _check_outcomes(reviews, played)
         shown = {id(entry.outcome) for entry in entries}
         others = [drop for drop in before.drops if id(drop) not in shown]
