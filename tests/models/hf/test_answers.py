@@ -13,7 +13,7 @@ need("transformers")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
-from spokenbias.models.hf import batching, kernels
+from spokenbias.models.hf import attention, batching, kernels
 from spokenbias.models.hf.lanes import thread_pool
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, TokenPicker
@@ -98,6 +98,15 @@ def test_the_products_for_avx_512_give_the_same_answers(speech_llm, clips, monke
         monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda name=capability: name)
         answers.append(texts(load(speech_llm), trials(clips[:1])))
     assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("offset", [0, 64])
+def test_bfloat16_attention_stays_exact_when_all_scores_are_large(offset):
+    queries, keys, values = torch.randn(3, 1, 1, 32, 16, generator=torch.manual_seed(0)).bfloat16()
+    queries[..., 0] = keys[..., 0] = offset
+    ours = attention._attention(queries, keys, values, torch.zeros(32, 32).bfloat16(), 0.25)
+    exact = torch.nn.functional.scaled_dot_product_attention(queries.double(), keys.double(), values.double())
+    assert (ours - exact).abs().max() < 0.03
 
 
 def test_lanes_leave_other_threads_their_cores():

@@ -18,6 +18,8 @@ from spokenbias.models.hf.tree import NODE, Nodes
 
 _NAME = "spokenbias_trees"
 _ALIGNMENT = 16  # of the number of keys. Kernels like it, and meet fewer shapes
+# Larger scores lose too much in bfloat16. A head whose keys have a large bias has far larger ones.
+_LARGEST_BFLOAT16_SCORE = 32
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,20 @@ class _Stack:
         return like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
 
 
-class _Layout:
-    """Where the stacks' queries lie, in layers of one shape. Heads that share keys count as one."""
+class _Indexes:
+    """What to fetch for each stack, in layers of one shape. Query heads that share keys count as one."""
 
-    def __init__(self, stacks: Sequence[_Stack], query: torch.Tensor, heads: int, window: int | None) -> None:
-        head = np.arange(heads)[:, None]
-        rows = [(stack.places.ravel() * heads + head).ravel() for stack in stacks]
+    def __init__(
+        self, stacks: Sequence[_Stack], query: torch.Tensor, store: torch.Tensor, window: int | None
+    ) -> None:
+        heads, device = len(store) // 2, query.device
+        rows = [(stack.places.ravel() * heads + np.arange(heads)[:, None]).ravel() for stack in stacks]
         self.sizes = [len(each) for each in rows]
-        self.into_stacks = torch.tensor(np.concatenate(rows), device=query.device)
-        _, firsts = np.unique(np.concatenate(rows), return_index=True)
-        self.into_row = torch.tensor(firsts, device=query.device)
+        self.into_stacks = torch.tensor(np.concatenate(rows), device=device)
+        self.into_row = torch.tensor(np.unique(np.concatenate(rows), return_index=True)[1], device=device)
+        # Fetching whole lines of a flat table is what devices do fastest.
+        starts = torch.arange(len(store), device=device)[:, None] * store.shape[1]
+        self.stored = [(starts + stack.slots).flatten() for stack in stacks]
         repeats = query.shape[1] // heads
         self.masks = [stack.mask(window, query).repeat_interleave(repeats, dim=1)[None] for stack in stacks]
 
@@ -90,7 +96,7 @@ class TreeAttention:
         self.positions = torch.tensor(new["position"], device=device)
         self._slots = torch.tensor(new["slot"], device=device)
         self._cache = cache
-        self._layouts: dict[tuple[int, int, int | None], _Layout] = {}
+        self._indexes: dict[tuple[int, int, int | None], _Indexes] = {}
         self._stacks = []
         blocks = sorted(_blocks(trees, sizes.queries), key=lambda block: -len(block.keys))
         while blocks:
@@ -104,17 +110,16 @@ class TreeAttention:
         """Each has the shape (tokens, heads, size). The keys' heads are followed by the values'."""
         store = self._cache.write(layer, self._slots, keys_and_values)
         tokens, heads, size = len(query), len(store) // 2, query.shape[2]
-        if (kind := (query.shape[1], heads, window)) not in self._layouts:
-            self._layouts[kind] = _Layout(self._stacks, query, heads, window)
-        layout, results = self._layouts[kind], []
-        stacked = query.reshape(tokens * heads, -1).index_select(0, layout.into_stacks)
-        for stack, queries, mask in zip(
-            self._stacks, stacked.split_with_sizes(layout.sizes), layout.masks, strict=True
-        ):
-            keys, values = store.index_select(1, stack.slots).view(2, heads, stack.blocks, -1, size).unbind()
-            result = _attention(queries.view(heads, stack.blocks, -1, size), keys, values, mask, scale)
+        if (kind := (query.shape[1], heads, window)) not in self._indexes:
+            self._indexes[kind] = _Indexes(self._stacks, query, store, window)
+        indexes, table, results = self._indexes[kind], store.view(-1, size), []
+        stacked = query.reshape(tokens * heads, -1).index_select(0, indexes.into_stacks)
+        for number, queries in enumerate(stacked.split_with_sizes(indexes.sizes)):
+            shape = (heads, self._stacks[number].blocks, -1, size)
+            keys, values = table.index_select(0, indexes.stored[number]).view(2, *shape).unbind()
+            result = _attention(queries.view(shape), keys, values, indexes.masks[number], scale)
             results.append(result.reshape(queries.shape))
-        return torch.cat(results).index_select(0, layout.into_row).view(tokens, -1, size)
+        return torch.cat(results).index_select(0, indexes.into_row).view(tokens, -1, size)
 
 
 def _blocks(trees: Sequence[tuple[Nodes, int]], most: int) -> Iterator[_Block]:
@@ -132,9 +137,11 @@ def _attention(
     queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scale: float
 ) -> torch.Tensor:
     if queries.is_cpu and queries.dtype == torch.bfloat16:
-        # Here the fused kernel is no faster than in float32, and these products are twice as fast.
+        # Here the fused kernel is no faster than in float32, and plain products are twice as fast.
         scores = queries @ keys.mT
-        return torch.softmax(torch.add(mask, scores, alpha=scale, out=scores), -1, out=scores) @ values
+        torch.add(mask, scores, alpha=scale, out=scores)
+        if scores[:, 0].amax(-1).abs_().max().item() < _LARGEST_BFLOAT16_SCORE:  # of each head, one block
+            return torch.softmax(scores, -1, out=scores) @ values
     return torch.nn.functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
 
 
