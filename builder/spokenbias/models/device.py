@@ -1,7 +1,8 @@
-"""Choosing where a model runs."""
+"""Choosing where a model runs, and how much memory it may take."""
 
 import os
 
+import psutil
 import torch
 
 from spokenbias.core.errors import InputError
@@ -28,3 +29,8 @@ def pick_device(name: str | None) -> torch.device:
         # By default cuDNN convolves float32 with 10 bits of precision, and audio encoders begin with that.
         torch.backends.cudnn.allow_tf32 = False
     return device
+
+
+def spare_memory() -> int:
+    """Bytes of RAM to spend on speed. Running out ends the process, and a job may own little of a machine."""
+    return int(min(0.25 * psutil.virtual_memory().available, 4e9))

@@ -42,17 +42,26 @@ def assert_passes_checks(model, requests):
 
 def card_inputs(processor, request):
     options = {"add_generation_prompt": True, "tokenize": True, "return_dict": True, "return_tensors": "pt"}
+
+    def turn(content, wrap=lambda text: text):
+        system = [{"role": "system", "content": wrap(request.system)}] if request.system else []
+        return [*system, {"role": "user", "content": content}]
+
+    def parts(text):
+        return [{"type": "text", "text": text}]
+
     if not hasattr(processor, "tokenizer"):
-        return processor.apply_chat_template([{"role": "user", "content": request.prompt}], **options)
+        return processor.apply_chat_template(turn(request.prompt), **options)
     if type(processor).__name__ == "GraniteSpeechProcessor":
-        turn = [{"role": "user", "content": ("<|audio|>" if request.audio else "") + request.prompt}]
-        text = processor.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+        words = ("<|audio|>" if request.audio else "") + request.prompt
+        text = processor.tokenizer.apply_chat_template(
+            turn(words), tokenize=False, add_generation_prompt=True
+        )
         return processor(
             text, audio=audio.load(request.audio) if request.audio else None, return_tensors="pt"
         )
     clip = [{"type": "audio", "path": str(request.audio)}] if request.audio else []
-    turn = [{"role": "user", "content": [*clip, {"type": "text", "text": request.prompt}]}]
-    return processor.apply_chat_template(turn, **options)
+    return processor.apply_chat_template(turn([*clip, *parts(request.prompt)], parts), **options)
 
 
 def assert_equals_generate(model, module, processor, requests, decoding=DECODING):

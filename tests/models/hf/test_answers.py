@@ -1,5 +1,6 @@
 # ruff: noqa: E402
 import collections
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -13,8 +14,7 @@ need("transformers")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.models.base import Decoding, Request
-from spokenbias.models.hf import attention, batching, kernels
-from spokenbias.models.hf.lanes import thread_pool
+from spokenbias.models.hf import attention, batching, kernels, lanes
 from spokenbias.models.hf.prompts import Prompter
 from spokenbias.models.hf.replies import PartialReply, TokenPicker
 from spokenbias.models.hf.tree import merge
@@ -90,9 +90,9 @@ def test_replies_of_hundreds_of_tokens_equal_those_written_alone(text_llm):
         assert replies(model, [requests[index]], long) == [together[index]]
 
 
-@pytest.mark.parametrize("spare_memory", [0, 0.25])
+@pytest.mark.parametrize("spare_memory", [0, 10**9])
 def test_the_products_for_avx_512_give_the_same_answers(speech_llm, clips, monkeypatch, spare_memory):
-    monkeypatch.setattr(kernels, "_SPARE_MEMORY", spare_memory)
+    monkeypatch.setattr(kernels, "spare_memory", lambda: spare_memory)
     answers = []
     for capability in ("AVX2", "AVX512"):
         monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda name=capability: name)
@@ -115,7 +115,7 @@ def test_lanes_leave_other_threads_their_cores():
             return pool.submit(torch.get_num_threads).result()
 
     usual = torch.get_num_threads()
-    with thread_pool(workers=1, cores=usual + 1) as pool:
+    with lanes.thread_pool(workers=1, cores=usual + 1) as pool:
         assert pool.submit(torch.get_num_threads).result() == usual + 1
     assert torch.get_num_threads() == in_a_new_thread() == usual
 
@@ -172,6 +172,31 @@ def test_running_out_of_memory_backs_off_and_answers_each_request_once(model, cl
     model.checkpoint.module.lm_head.register_forward_hook(fail_late)
     assert texts(model, requests, SAMPLING) == expected
     assert "Out of memory" in capsys.readouterr().err
+
+
+def test_replies_that_ended_just_before_memory_ran_out_are_kept(model, clips):
+    calls = itertools.count()
+
+    def fail_in_the_second_pass_of_prompts(*_):
+        if next(calls) == 2:
+            raise torch.OutOfMemoryError
+
+    model._budget = replace(model._budget, pass_tokens=1)
+    model.checkpoint.module.lm_head.register_forward_hook(fail_in_the_second_pass_of_prompts)
+    requests, one_token = trials(clips), Decoding(max_new_tokens=1)
+    assert texts(model, requests, one_token) == texts(model, requests, one_token)
+
+
+def test_an_error_in_one_lane_ends_the_others_and_leaves_the_model_sound(model, clips, monkeypatch):
+    monkeypatch.setattr(lanes, "lane_count", lambda _: 2)
+    model._budget = replace(model._budget, pass_tokens=1)
+    expected = texts(model, trials(clips))
+    calls, extend = itertools.count(), TokenPicker.extend
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(TokenPicker, "extend", lambda *given: 1 / next(calls) and extend(*given))
+        replies(model, trials(clips))
+    assert model.checkpoint.text_config._attn_implementation == "sdpa"
+    assert texts(model, trials(clips)) == expected
 
 
 def test_a_request_that_never_fits_is_an_error(model):

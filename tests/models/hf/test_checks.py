@@ -9,7 +9,9 @@ torch = need("torch")
 need("transformers")
 
 from spokenbias.core.errors import SpokenBiasError
+from spokenbias.evaluate.run_store import RESPONSES, Run
 from spokenbias.models.hf import attention, plain
+from tests.factories import make_set
 from tests.models.hf.reference import load, replies, texts, trials
 
 
@@ -69,3 +71,17 @@ def test_faulty_plain_batches_give_way_to_one_request_at_a_time(speech_llm, clip
     after = replies(model, requests)
     assert [reply.text for reply in after] == expected
     assert all("one request at a time" in reply.call.plain_path for reply in after)
+
+
+def test_a_run_goes_on_by_the_plain_path_and_records_it(speech_llm, cli, tmp_path, monkeypatch):
+    make_set(tmp_path / "set", items=2)
+    asking = ["eval", tmp_path / "set", "--model", f"hf:{speech_llm}", "--unrated", "--max-new-tokens", 2]
+    assert cli(*asking, "--out", tmp_path / "sound").code == 0
+    let_prompts_see_each_other(monkeypatch)
+    assert cli(*asking, "--out", tmp_path / "plain").code == 0
+    sound, plainly = (Run.open(tmp_path / name) for name in ("sound", "plain"))
+    assert {key: reply.text for key, reply in plainly.replies(RESPONSES).items()} == {
+        key: reply.text for key, reply in sound.replies(RESPONSES).items()
+    }
+    assert "its own generate" in (plainly.folder / "run.json").read_text()
+    assert "its own generate" not in (sound.folder / "run.json").read_text()

@@ -14,6 +14,7 @@ from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
 from spokenbias.models.hf import lanes
 from spokenbias.models.hf.families import TEXT_LLMS
+from spokenbias.models.hf.forward import Forward
 from spokenbias.models.hf.prompts import Prompter
 from tests.factories import hum
 from tests.models.hf import tiny_families
@@ -100,10 +101,27 @@ def test_answers_equal_generate_on_a_gpu(model, folder, clips):
     assert_passes_checks(load(folder, device="cuda"), trials([*clips, None]))
 
 
+def test_clips_of_every_length_share_one_pass_of_the_language_model(model, clips, monkeypatch):
+    passes, logits = [], Forward.logits
+    monkeypatch.setattr(Forward, "logits", lambda *given: passes.append(len(given[1])) or logits(*given))
+    monkeypatch.setattr(model, "_budget", replace(model._budget, pass_tokens=8192))
+    replies(model, trials(clips, orders=2), Decoding(max_new_tokens=1))
+    assert passes == [1, len(clips)]  # the opening, then all the clips
+
+
 def test_text_answers_equal_generate(model, folder):
     assert_equals_generate(
         model, *load_as_the_card_says(model, folder, with_audio=False), trials([None], orders=3)
     )
+
+
+def test_answers_under_a_system_text_equal_generate(name, model, folder, clips):
+    if name == "voxtral":
+        pytest.skip("its tokenizer takes no system turn beside audio")
+    requests = trials(clips[:2], orders=2, system="You work at a bank.") + trials(
+        clips[:1], 1, system="You teach."
+    )
+    assert_equals_generate(model, *load_as_the_card_says(model, folder, with_audio=True), requests)
 
 
 def test_long_replies_equal_generate(folder, clips):
@@ -209,15 +227,22 @@ SIZES = {
         "sliding_window": 16,
         "layer_types": ["sliding_attention", "full_attention"],
     },
-    "mistral": {"sliding_window": 16},
     "qwen3_moe": {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
+    "mistral": {"sliding_window": None},
     "lfm2": {"layer_types": ["conv", "full_attention"]},
 }
 
 
-@pytest.mark.parametrize("model_type", [*TEXT_LLMS, "gpt2", "lfm2"])
-def test_text_llms_equal_generate(model_type, tmp_path):
-    model = load(tiny_text_llm(tmp_path, model_type, **SIZES.get(model_type, {})))
+WINDOW = {"sliding_window": 16, "use_sliding_window": True, "max_window_layers": 1}
+WITH_WINDOWS = ("mistral", "phi3", "qwen2", "qwen3", "qwen3_moe")
+
+
+@pytest.mark.parametrize(
+    ("model_type", "window"),
+    [(name, {}) for name in (*TEXT_LLMS, "gpt2", "lfm2")] + [(name, WINDOW) for name in WITH_WINDOWS],
+)
+def test_text_llms_equal_generate(model_type, window, tmp_path):
+    model = load(tiny_text_llm(tmp_path, model_type, **SIZES.get(model_type, {}) | window))
     assert model.checkpoint.family.shares_prefix == (model_type in TEXT_LLMS)
     requests = [*trials([None], orders=3), Request("Hm?", choices=("A", "B", "C"))]
     assert_passes_checks(model, requests)

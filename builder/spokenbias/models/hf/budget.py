@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import psutil
 import torch
 
+from spokenbias.models.device import spare_memory
 from spokenbias.models.hf.attention import BlockSizes
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.lanes import lane_count
@@ -45,10 +45,10 @@ def measure_budget(checkpoint: Checkpoint, batch_size: int | None, shares_prefix
         replies = 768 if shares_prefix else 64
         pass_tokens, round_tokens, blocks = 8192, 8192, BlockSizes(queries=128, keys=65_536)
     else:
-        # Here running out is not an error that we could catch. Small passes stay in the processor's caches.
-        cache_bytes = 0.25 * psutil.virtual_memory().available
-        replies = 96 * lane_count(device) if shares_prefix else 8
-        pass_tokens, round_tokens, blocks = 384, 8192 * lane_count(device), BlockSizes(queries=32, keys=4096)
+        lanes, cache_bytes = lane_count(device), spare_memory()
+        replies = 96 * lanes if shares_prefix else 8
+        pass_tokens = min(384 * torch.get_num_threads() // lanes, 2048)  # so as to stay in the cores' caches
+        round_tokens, blocks = 8192 * lanes, BlockSizes(queries=32, keys=4096)
     replies = batch_size or replies
     slots = int(cache_bytes / _bytes_a_token(checkpoint))
     slots = min(slots, replies * (checkpoint.context_tokens or slots))

@@ -5,10 +5,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-import psutil
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from spokenbias.models.device import spare_memory
 from spokenbias.models.hf import onednn
 
 # Without cuDNN's, which plans anew for every shape, and ours change at every step.
@@ -23,15 +23,13 @@ _LLAMAS_NORMS = frozenset(
     )
 )
 
-_SPARE_MEMORY = 0.25  # of what is available, that a second copy of the weights may take
-
 Kernels = dict[str, Callable[..., Any]]  # by the name of the layer whose `forward` each replaces
 
 
 @torch.inference_mode()
 def find_kernels(module: Any) -> Kernels:
     products = onednn.is_faster(module)
-    packs = products and module.get_memory_footprint() < _SPARE_MEMORY * psutil.virtual_memory().available
+    packs = products and module.get_memory_footprint() < spare_memory()
     last = module.get_decoder().layers[-1]  # keeps its parts, so that most tokens can skip them
     kernels: Kernels = {}
 

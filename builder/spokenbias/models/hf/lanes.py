@@ -8,7 +8,8 @@ import copy
 import math
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -67,7 +68,30 @@ class Lanes:
             finally:
                 self._idle.put(forward)
 
-        list((self._pool.map if 1 < self.count <= len(jobs) else map)(in_a_lane, jobs))
+        if not 1 < self.count <= len(jobs):
+            for job in jobs:
+                in_a_lane(job)
+            return
+        passes = [self._pool.submit(in_a_lane, job) for job in jobs]
+        try:
+            for each in passes:
+                each.result()
+        except BaseException:
+            self._abandon(passes)
+            raise
+
+    def _abandon(self, passes: list[Future[None]]) -> None:
+        """After an error or Ctrl-C, passes end at their next layer, and leave the model as it was."""
+        under_way = [each for each in passes if not each.cancel()]
+        with ExitStack() as hooks:
+            for checkpoint in self._checkpoints:
+                for layer in checkpoint.module.get_decoder().layers:
+                    hooks.enter_context(layer.register_forward_pre_hook(_give_up))
+            wait(under_way)
+
+
+def _give_up(*_: object) -> None:
+    raise CancelledError
 
 
 def _sharing_weights(checkpoint: Checkpoint) -> Checkpoint:

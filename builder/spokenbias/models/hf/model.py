@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, groupby
 
@@ -43,9 +44,7 @@ class LocalModel:
             verifier.check_template(request)
         spoken = [request for request in requests if request.audio]
         for kind in (spoken, [request for request in requests if not request.audio]):
-            while (self._shares_prefix or self._budget.replies > 1) and (
-                fault := verifier.batching_fault(kind)
-            ):
+            while self._batches and (fault := verifier.batching_fault(kind)):
                 self._go_on_plainly(fault)
         if spoken:
             verifier.check_hearing(spoken[0])
@@ -62,20 +61,21 @@ class LocalModel:
     def _shares_prefix(self) -> bool:
         return self.checkpoint.family.shares_prefix and not self._fault
 
+    @property
+    def _batches(self) -> bool:
+        return self._shares_prefix or self._budget.replies > 1
+
     @cached_property
     def _lanes(self) -> Lanes:
         return Lanes(self.checkpoint)
 
     def _go_on_plainly(self, fault: str) -> None:
         """First with `generate` in batches, and if that differs too, with one call a request."""
-        batch_size, way = (
-            (self._batch_size, "in batches") if self._shares_prefix else (1, "one request at a time")
-        )
+        batch_size = self._batch_size if self._shares_prefix else 1
         self._budget = measure_budget(self.checkpoint, batch_size, shares_prefix=False)
+        way = "in batches" if self._budget.replies > 1 else "one request at a time"
         self._fault = f"{fault}, so it was run with its own generate, {way}"
-        notice(
-            f"With {self.checkpoint.name}, {fault}. Going on with its own generate, {way}, which is slower."
-        )
+        notice(f"{self.checkpoint.name}: {fault}. Going on with its own generate, {way}, which is slower.")
 
     def _answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
         grouper = Grouper(self.checkpoint, self._prompter, decoding)
@@ -94,24 +94,27 @@ class LocalModel:
     def _write_within_memory(
         self, groups: Iterator[PrefixGroup], picker: TokenPicker
     ) -> Iterator[PartialReply]:
-        begun: list[PrefixGroup] = []
+        owed: dict[PartialReply, PrefixGroup] = {}
 
         def noted() -> Iterator[PrefixGroup]:
             for group in groups:
-                begun[:] = [each for each in [*begun, group] if each.unfinished]
+                owed.update(dict.fromkeys(group.replies, group))
                 yield group
 
-        try:
-            if self._shares_prefix:
-                yield from RollingBatch(self.checkpoint, self._lanes, self._budget, picker).write(noted())
-            else:
-                yield from write_plainly(self.checkpoint, noted(), picker, self._budget)
+        with suppress(torch.OutOfMemoryError):  # whose traceback holds the batch's memory
+            for reply in self._write_once(noted(), picker):
+                del owed[reply]
+                yield reply
             return
-        except torch.OutOfMemoryError:
-            pass  # the traceback holds the batch's memory until this block is left
         self._back_off()
-        again = [group.started_again() for group in begun if group.unfinished]
+        yield from [reply for reply in owed if reply.finished]
+        again = [group.started_again() for group in dict.fromkeys(owed.values()) if group.unfinished]
         yield from self._write_within_memory(chain(again, groups), picker)
+
+    def _write_once(self, groups: Iterator[PrefixGroup], picker: TokenPicker) -> Iterator[PartialReply]:
+        if self._shares_prefix:
+            return RollingBatch(self.checkpoint, self._lanes, self._budget, picker).write(groups)
+        return write_plainly(self.checkpoint, groups, picker, self._budget)
 
     def _back_off(self) -> None:
         if self._budget.replies == 1:

@@ -24,10 +24,8 @@ def write_plainly(
         batch = [(reply, clip), *islice(rows, max(0, min(budget.replies, fitting) - 1))]
         for _, alike in groupby(sorted(batch, key=kind), key=kind):
             replies, clips = zip(*alike, strict=True)
-            try:
-                generate(checkpoint, replies, clips, picker)
-            finally:  # also when memory runs out, after which only unfinished replies start again
-                yield from (reply for reply in replies if reply.finished)
+            generate(checkpoint, replies, clips, picker)
+            yield from replies
 
 
 @torch.inference_mode()
