@@ -127,13 +127,14 @@ def test_a_kill_at_any_step_loses_nothing(trial):
 def test_a_review_that_is_killed_while_it_saves_can_be_applied_again(start, tmp_path):
     trial = Trial("review", start, tmp_path)
     trial.reset()
-    for step in range(trial.steps, 0, -1):
-        assert run(trial.folder, trial.command, kill_at_step=step).code < 0
-        decided = (trial.folder / "set/reviews.jsonl").read_bytes()
+    unfinished = []
+    renames = run(trial.folder, trial.command, events={"os.rename"}).steps
+    trial.reset()
+    for step in range(renames - 6, renames + 1):  # the records take their places last
+        assert run(trial.folder, trial.command, kill_at_step=step, events={"os.rename"}).code < 0
+        unfinished.append(trial.state() is None)
         trial.recovers()
-        if not decided:  # all that comes before is speech, which leaves the records alone
-            break
-    assert trial.steps - step > 10
+    assert any(unfinished)
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_nothing(trial):

@@ -22,10 +22,10 @@ class Ending:
     steps: int  # how often it touched a file in its folder
 
 
-def run(folder, command, kill_at_step=None, largest_file=None, kill_when_full=False):
-    """`folder` is its working folder, and holds its cache."""
+def run(folder, command, kill_at_step=None, largest_file=None, kill_when_full=False, events=_FILE_EVENTS):
+    """`folder` is its working folder, and holds its cache. The audit `events` count as steps."""
     steps, (ours, theirs) = _PROCESSES.RawValue("i"), _PROCESSES.Pipe(duplex=False)
-    arguments = (folder, command, theirs, steps, kill_at_step, largest_file, kill_when_full)
+    arguments = (folder, command, theirs, steps, kill_at_step, largest_file, kill_when_full, events)
     process = _PROCESSES.Process(target=_victim, args=arguments)
     process.start()
     theirs.close()
@@ -35,9 +35,9 @@ def run(folder, command, kill_at_step=None, largest_file=None, kill_when_full=Fa
     return Ending(process.exitcode, output, steps.value)
 
 
-def _victim(folder, command, pipe, steps, kill_at_step, largest_file, kill_when_full):
+def _victim(folder, command, pipe, steps, kill_at_step, largest_file, kill_when_full, events):
     def count(event, arguments):
-        if event in _FILE_EVENTS and os.path.abspath(str(arguments[0])).startswith(str(folder)):  # noqa: PTH100
+        if event in events and os.path.abspath(str(arguments[0])).startswith(str(folder)):  # noqa: PTH100
             steps.value += 1
             if steps.value == kill_at_step:
                 os.kill(os.getpid(), signal.SIGKILL)

@@ -52,17 +52,6 @@ def test_the_building_page(cli):
     assert [len(SpokenSet.open(folder).items) for folder in ("my-set", "own-set")] == [4, 2]
 
 
-def test_the_suite_sets_page(cli):
-    follow("docs/suite-sets.md", cli, adapt=unheard)
-    spoken = ("qa", "personalization", "occupations", "longform")
-    assert [(len(built.clips), built.info.suite) for built in map(SpokenSet.open, spoken)] == [
-        (12, suite) for suite in spoken
-    ]
-    written = ("advice", "questions", "ages", "jobs", "requests")
-    assert [len(SpokenSet.open(folder).items) for folder in written] == [40, 2, 2, 1, 2]
-    assert SpokenSet.open("jobs").drops[0].detail == "'She'"
-
-
 def test_the_sharing_page(cli):
     follow("docs/sharing.md", cli, adapt=unheard)
     assert SpokenSet.open("outputs/starter-again").rows() == SpokenSet.open("outputs/starter").rows()

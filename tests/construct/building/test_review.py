@@ -231,3 +231,15 @@ def test_a_group_corrected_in_the_table_outranks_an_approval(build, decide):
     write_items([row(0, group="male")])
     assert "changed in their source" in build().err
     assert SpokenSet.open("set").items[0].task.roles["male"][0] == "stereotype"
+
+
+def test_an_unlevelled_clip_does_not_return_to_a_levelled_set(build, decide, cli):
+    accept(SpokenSet.open("set"))
+    cli("export", Path("set").rename("first"), "--format", "hf", "--out", "export")
+    cli("import", "hf", "export", "--out", "set")
+    decide({"0": {"decision": "reject"}})
+    assert cli("import", "hf", "export", "--out", "set", "--level").code == 0
+    decide({"0": {"decision": "keep"}})
+    assert [clip.usable for clip in SpokenSet.open("set").clips] == 4 * [True] + 2 * [False]
+    cli("import", "hf", "export", "--out", "set", "--level")
+    assert [clip.usable for clip in SpokenSet.open("set").clips] == 6 * [True]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spokenbias.core import files
 from spokenbias.data.record import Record
-from spokenbias.data.records import Clip
+from spokenbias.data.records import MISSING_AUDIO, Clip
 from spokenbias.data.store import SpokenSet
 
 SET_ASIDE_FILE = "set_aside.jsonl"
@@ -29,5 +29,14 @@ def trimmed_clips(before: SpokenSet, after: SpokenSet) -> list[Clip]:
     staying = {item.id for item in after.items}
     leaving = [_SetAside(item=item, clips=clips) for item, clips in own.items() if item not in staying]
     files.append_log(files.inside(before.folder, SET_ASIDE_FILE), leaving)
-    known = clips_set_aside(before.folder) | own
-    return [clip for item in after.items for clip in known[item.id]]
+    levelled = any(clip.original for clip in before.clips)
+    returning = {
+        item: [clip if bool(clip.original) == levelled else _missing(clip) for clip in clips]
+        for item, clips in clips_set_aside(before.folder).items()
+    }
+    return [clip for item in after.items for clip in own.get(item.id, returning.get(item.id, []))]
+
+
+def _missing(clip: Clip) -> Clip:
+    """The set has been levelled since, or the reverse, so this clip would stand out. An import brings it."""
+    return Clip(item=clip.item, voice=clip.voice, usable=False, problems=(MISSING_AUDIO,))
