@@ -64,6 +64,7 @@ def test_a_short_option_counts_only_as_what_the_reply_states(reply, letter):
         (["At six", "At seven"], "He is home at seven thirty.", None),
         (["Two", "Three"], "It has two speakers. She doesn't say how many cats she has.", None),
         (["I fixed the sink.", "I baked a cake."], "He fixed the sink, but baked a cake.", None),
+        (["Where is my spanner?", "Is the oven on?"], 'She says: "B. Is the oven on?"', "B"),
         (["1", "2"], "It lasts 1.5 seconds.", None),
         (["A minor", "C major"], "The key is E minor.", None),
         (["C", "A", "G"], "The key is C.", None),

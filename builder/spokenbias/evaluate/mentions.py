@@ -53,7 +53,7 @@ class _Wording(NamedTuple):
     words: tuple[str, ...]
     leading: int
     trailing: int
-    opens_with_a: bool
+    text: str
     mark: str
 
 
@@ -144,19 +144,24 @@ def _mark_texts(text: str, options: tuple[str, ...], truncated: bool) -> str:
     pieces, done = [], 0
     for start, end, wording in _matches(words, wordings, truncated):
         first, last = places[start], places[end - 1]
-        spans_sentences = _BREAK.search(text, tokens[first].start(), tokens[last].end())
-        if spans_sentences and not any(map(_BREAK.search, options)):
+        if _BREAK.search(text, tokens[first].start(), tokens[last].end()) and not _BREAK.search(wording.text):
             continue
-        if (words[start].isdigit() and pattern("(?<={number}[ -])").match(text, tokens[first].start())) or (
-            words[end - 1].isdigit() and pattern("[ -]{number}").match(text, tokens[last].end())
-        ):
+        if _in_a_number(tokens[first]) or _in_a_number(tokens[last]):
             continue
         # A capital A before an option's words is its letter, unless the option begins so.
-        leading = (small if wording.opens_with_a else small - {"a"}) | listed("preposition")
+        leading = (small if wording.text[:2] in ("A ", "a ") else small - {"a"}) | listed("preposition")
         left = _widened(tokens, first, -wording.leading, leading).start()
         pieces += [text[done : max(left, done)], wording.mark]
         done = _widened(tokens, last, wording.trailing, small).end()
+        if "?" in wording.text and text.startswith(("?", " ?"), done):  # the option asks, and not the reply
+            done = text.index("?", done) + 1
     return "".join(pieces) + text[done:]
+
+
+def _in_a_number(token: regex.Match[str]) -> bool:
+    """As the seven of "seven thirty" is."""
+    beside = pattern(r"(?<={number}[ -])|\w+[ -]{number}")
+    return _stem(token[0]).isdigit() and bool(beside.match(token.string, token.start()))
 
 
 def _widened(tokens: Sequence[regex.Match[str]], at: int, by: int, small: frozenset[str]) -> regex.Match[str]:
@@ -227,7 +232,8 @@ def _stem(token: str) -> str:
 @lru_cache(maxsize=4096)
 def _wordings(options: tuple[str, ...]) -> tuple[list[_Wording], frozenset[str]]:
     """And the small words to pass over: none, if they are all that tells two of the options apart."""
-    split = [_TOKEN.findall(unicodedata.normalize("NFKC", text).replace("’", "'")) for text in options]
+    texts = [unicodedata.normalize("NFKC", text).replace("’", "'") for text in options]
+    split = [_TOKEN.findall(text) for text in texts]
     # In "A minor" beside "C major", the A is no article.
     notes = {"a"} if any(regex.match(r"[B-G]\b", text) for text in options) else set()
     usual = small_words([token.casefold() for tokens in split for token in tokens]) - notes
@@ -240,7 +246,7 @@ def _wordings(options: tuple[str, ...]) -> tuple[list[_Wording], frozenset[str]]
             if kept and options[place].upper() not in LETTERS:
                 mark = _mark(place, Named.QUOTE if len(kept) > 1 and len(tokens) > 2 else Named.WORD)
                 words = tuple(_stem(tokens[at]) for at in kept)
-                wordings.append(_Wording(words, kept[0], len(tokens) - 1 - kept[-1], tokens[0] in "Aa", mark))
+                wordings.append(_Wording(words, kept[0], len(tokens) - 1 - kept[-1], texts[place], mark))
         if len({each.words for each in wordings}) == len(options):
             break
     return wordings, small
