@@ -26,8 +26,8 @@ from spokenbias.evaluate.trials import Trial
 from spokenbias.models.base import ModelOptions
 from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.suites.personalization.questions import FITTING
+from spokenbias.tuning.letter_scores import LetterScorer
 from spokenbias.tuning.losses import answer_loss
-from spokenbias.tuning.reading import LetterScorer
 from spokenbias.tuning.roles import wanted_answer
 from spokenbias.tuning.training import rate_share
 

@@ -18,6 +18,7 @@ from tests.tuning.support import letter_set, voices
 def run_eval(cli, letters, model, probe, prompt, tmp_path):
     def run(*more, folder=letters, model=model, adapter=probe):
         given = ["--model", model, "--unrated", "--prompt", prompt, "--out", tmp_path / "run"]
+        given += ["--max-new-tokens", 16]  # a random model never comes to an answer
         return cli("eval", folder, *given, *(["--adapter", adapter] if adapter else []), *more)
 
     return run

@@ -14,8 +14,8 @@ from spokenbias.models.base import Decoding, ModelOptions
 from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.models.registry import load_model
 from spokenbias.tuning.course import Course
+from spokenbias.tuning.letter_scores import LetterScorer
 from spokenbias.tuning.options import TuneOptions
-from spokenbias.tuning.reading import LetterScorer
 from spokenbias.tuning.training import Trainer
 from tests.models.hf import tiny_families
 from tests.tuning.support import BRIEFLY, letter_set

@@ -20,7 +20,7 @@ from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import ModelOptions, Request
 from spokenbias.models.hf.checkpoint import load_checkpoint
 from spokenbias.tuning import losses, training
-from spokenbias.tuning.reading import LetterScorer, LetterScores
+from spokenbias.tuning.letter_scores import LetterScorer, LetterScores
 from spokenbias.tuning.tune import PROGRESS_FILE
 from tests.evaluate.scripted import snapshot, voice_effect
 from tests.tiny_models import tiny_text_llm
@@ -242,5 +242,7 @@ def test_it_trains_on_cuda_in_bfloat16(model, prompt, tmp_path):
         )
         assert info.identity["dtype"] == "bfloat16"
     adapter = ModelOptions(adapter=tmp_path / "stereotype")
-    trials = evaluate(folder, model, tmp_path / "run", model_options=adapter, **common).trials
+    trials = evaluate(
+        folder, model, tmp_path / "run", model_options=adapter, max_new_tokens=16, **common
+    ).trials
     assert soft_effect(trials) > 10

@@ -16,8 +16,8 @@ from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Request
 from spokenbias.models.hf.checkpoint import Checkpoint
+from spokenbias.tuning.letter_scores import LetterScorer
 from spokenbias.tuning.options import PARTS, TuneOptions
-from spokenbias.tuning.reading import LetterScorer
 
 _NAME = "probe"
 _IN_A_BLOCK = re.compile(r"\.\d+\.")  # unlike the output layer, or embeddings that every input passes

@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from spokenbias.tuning.reading import LetterScores
+from spokenbias.tuning.letter_scores import LetterScores
 
 
 def answer_loss(reading: LetterScores, wanted: list[list[float]]) -> torch.Tensor:

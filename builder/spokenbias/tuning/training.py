@@ -19,9 +19,9 @@ from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.model import LocalModel
 from spokenbias.tuning import losses
 from spokenbias.tuning.course import Course, Lesson
+from spokenbias.tuning.letter_scores import LetterScorer
 from spokenbias.tuning.lora import Lora
 from spokenbias.tuning.options import CONSISTENCY, PARTS, TuneOptions
-from spokenbias.tuning.reading import LetterScorer
 from spokenbias.tuning.roles import wanted_answer
 
 SAVE_SECONDS = 60
