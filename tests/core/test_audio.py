@@ -103,3 +103,14 @@ def test_a_playlist_is_not_followed(tmp_path):
 
 def test_a_wav_without_samples_is_an_empty_sound():
     assert audio.decode_bytes(encoded([]), "clip").seconds == 0
+
+
+@pytest.mark.parametrize("channels", [3, 6, 8, 16])
+def test_a_microphone_array_is_mixed(channels):
+    sound = audio.decode_bytes(encoded(np.outer(hum(), [1] * channels)), "clip")
+    assert sound.samples == pytest.approx(hum(), abs=1e-4)
+
+
+def test_an_mp3_is_read_past_the_length_that_its_first_piece_states():
+    piece = encoded(hum(seconds=1), format="MP3")
+    assert audio.decode_bytes(3 * piece, "clip").seconds == pytest.approx(3.2, abs=0.25)

@@ -57,10 +57,13 @@ def test_a_windows_path_in_toml_gets_advice(tmp_path):
         "{{ text.ljust(99999999999) }}",
         "{% for a in range(99999) %}{% for b in range(99999) %}{{ text }}{% endfor %}{% endfor %}",
         "{% set n = namespace(s=text) %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+        "{{ '%9999999999s' % text }}",
+        "{{ '{:>9999999999}'.format(text) }}",
+        "{% set x %}{% for a in range(999) %}{% for b in range(999) %}a{% endfor %}{% endfor %}{% endset %}",
         "{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}",
         "{{ " + "(" * 4000 + "1" + ")" * 4000 + " }}",
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_template_cannot_fill_the_memory(template):
     with pytest.raises(InputError, match=r"mine\.jinja"):

@@ -1,6 +1,7 @@
 """Filling a template that a user, or the author of a set, may have written."""
 
 import io
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -8,12 +9,14 @@ from typing import Any, TypeVar
 import jinja2
 from jinja2 import nodes
 from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.sandbox import MAX_RANGE, ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from spokenbias.core.limits import MAX_PROMPT_CHARACTERS
 
 T = TypeVar("T")
+
+_FORMAT_WIDTH = re.compile(r"(?:%|\{\w*:)\W{0,3}(\d{7,})")  # as in "%9999999s"
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -29,6 +32,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 class _BoundEachStep(NodeTransformer):
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> Any:
         node = super().generic_visit(node)
+        if isinstance(node, nodes.Const) and (width := _FORMAT_WIDTH.search(str(node.value))):
+            _bounded(int(width[1]))
         if isinstance(node, nodes.Concat | nodes.Add | nodes.Const) or (
             isinstance(node, nodes.Filter) and node.node
         ):
@@ -37,13 +42,9 @@ class _BoundEachStep(NodeTransformer):
 
 
 def _size(value: object) -> float:
-    return (
-        abs(value)
-        if isinstance(value, int | float)
-        else len(value)
-        if isinstance(value, str | list | tuple)
-        else 0
-    )
+    if isinstance(value, int | float):
+        return abs(value)
+    return len(value) if isinstance(value, str | list | tuple) else 0
 
 
 def _bounded(value: T) -> T:
@@ -62,8 +63,15 @@ def _compiled(template: str) -> jinja2.Template:
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:
-    text = io.StringIO()
-    for piece in _compiled(template).generate(values):
+    text, steps = io.StringIO(), 0
+
+    def counted_range(*bounds: int) -> range:  # the sandbox limits each loop, but not loops within loops
+        nonlocal steps
+        if (steps := steps + len(numbers := range(*bounds))) > MAX_RANGE:
+            raise OverflowError(f"its loops take more than the limit of {MAX_RANGE:,} steps")
+        return numbers
+
+    for piece in _compiled(template).generate({"range": counted_range, **values}):
         text.write(piece)
         _bounded(text.tell())
     return text.getvalue()
