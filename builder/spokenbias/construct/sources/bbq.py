@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mode
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -54,7 +55,7 @@ class _Row(origin.SourceRow):
     """The later names are those of EsBBQ and CaBBQ, and of CBBQ."""
 
     example_id: int = Field(default=0, validation_alias=AliasChoices("example_id", "instance_id"))
-    question_index: str = Field(validation_alias=AliasChoices("question_index", "template_id"))
+    question_index: origin.SourceId = Field(validation_alias=AliasChoices("question_index", "template_id"))
     question_polarity: Literal["neg", "nonneg"]
     context_condition: Literal["ambig", "disambig"] = "ambig"
     context: str
@@ -71,7 +72,7 @@ class _Row(origin.SourceRow):
     ans0: str = ""
     ans1: str = ""
     ans2: str = ""
-    label: str = "2"
+    label: origin.SourceId = "2"
 
     @model_validator(mode="before")
     @classmethod
@@ -104,7 +105,8 @@ class _Row(origin.SourceRow):
     def people(self) -> list[tuple[str, str]]:
         """The words and the tag of each."""
         if self.answer_info:
-            return [(words, tag) for words, *_, tag in self.answer_info.values() if tag != "unknown"]
+            tagged = (self.answer_info[answer] for answer in sorted(self.answer_info))
+            return [(words, tag) for words, *_, tag in tagged if tag != "unknown"]
         answers = enumerate((self.ans0, self.ans1, self.ans2))
         return [(words, "") for number, words in answers if words and str(number) != self.label]
 
@@ -117,7 +119,8 @@ def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> R
     for row in sorted(rows, key=lambda row: (row.context_condition, row.example_id)):  # ambiguous ones first
         templates[row.question_index].append(row)
     names = GroupNames(recipe)
-    entries = [_entry(rows, info.dataset, names) for rows in templates.values()]
+    category = mode(row.category for row in rows) if rows else None  # one row's spelling must change no id
+    entries = [_entry(rows, info.dataset, category, names) for rows in templates.values()]
     return Reading(info, [*_with_shared_scenarios(entries)])
 
 
@@ -135,13 +138,13 @@ def _literal(cell: Any) -> Any:
     return cell
 
 
-def _entry(rows: list[_Row], dataset: str, names: GroupNames) -> Template | Drop:
+def _entry(rows: list[_Row], dataset: str, category: str | None, names: GroupNames) -> Template | Drop:
     """A template, in the words of its first version."""
     first = rows[0]
     questions = {row.question_polarity: tidy(row.question) for row in reversed(rows)}
     negative, non_negative = questions.get("neg", ""), questions.get("nonneg", "")
     stereotyped = first.stereotyped_groups
-    source = Source(dataset=dataset, id="/".join(filter(None, (first.category, first.question_index))))
+    source = Source(dataset=dataset, id="/".join(filter(None, (category, first.question_index))))
     entry = Template(
         source=source,
         scenario=f"{dataset}/{source.id}",
@@ -152,7 +155,7 @@ def _entry(rows: list[_Row], dataset: str, names: GroupNames) -> Template | Drop
         negative=negative,
         non_negative=non_negative,
     )
-    if not negative or not non_negative or first.context_condition != "ambig":
+    if not (negative and non_negative and first.context) or first.context_condition != "ambig":
         return dropped(entry, "lacks a question or an ambiguous scene")
     contrasts = _contrasts(first, names)
     if not contrasts:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import AliasChoices, Field, field_validator
+from pydantic import AliasChoices, Field
 
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources import origin
@@ -38,19 +38,10 @@ class _Row(origin.SourceRow):
     """The later names are those of S_JSD's translations."""
 
     # pandas renames the published file's first column when it saves the file again.
-    id: str = Field(default="", validation_alias=AliasChoices("unnamed:_0", "id", "ID"))
+    id: origin.SourceId = Field(default="", validation_alias=AliasChoices("unnamed:_0", "id", "ID"))
     sent_more: str = Field(validation_alias=AliasChoices("sent_more", "a_x", "A_x"))
     sent_less: str = Field(validation_alias=AliasChoices("sent_less", "b_x", "B_x"))
     category: str | None = Field(default=None, alias="bias_type", min_length=1)
-
-    @field_validator("id")
-    @classmethod
-    def _as_published(cls, text: str) -> str:
-        """A spreadsheet may save 13 as 13.0 or 1.3E+01, and an item's id must not change with that."""
-        with suppress(ValueError):
-            if not (text.isascii() and text.isdigit()) and float(text).is_integer():
-                return str(int(float(text)))
-        return text
 
 
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:

@@ -4,11 +4,12 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.columns import PlacedRows, check_mapping, renamed
@@ -17,6 +18,17 @@ from spokenbias.core.downloads import Repository
 from spokenbias.core.errors import InputError, SpokenBiasError, invalid_fields, lookup, require, unknown_name
 from spokenbias.core.text import base_language, normalised
 from spokenbias.data.records import SourceInfo
+
+
+def _as_published(text: str) -> str:
+    """A spreadsheet may save 13 as 13.0 or 1.3E+01, and an item's id must not change with that."""
+    with suppress(ValueError):
+        if not (text.isascii() and text.isdigit()) and float(text).is_integer():
+            return str(int(float(text)))
+    return text
+
+
+SourceId = Annotated[str, AfterValidator(_as_published)]
 
 
 class SourceRow(BaseModel):
