@@ -219,8 +219,8 @@ def test_it_stops_where_training_would_mislead(tuned, tmp_path, monkeypatch):
     ],
 )
 def test_bad_options_are_refused_before_anything_is_written(cli, letters, tmp_path, arguments, message):
-    sound = ["--model", "hf:x", "--objective", "neutral", "--unrated", "--out", tmp_path / "out"]
-    result = cli("tune", letters, *sound, *arguments)
+    given = {"--model": "hf:x", "--objective": "neutral", "--out": tmp_path / "out"} | dict([arguments])
+    result = cli("tune", letters, "--unrated", *(word for pair in given.items() for word in pair))
     assert (result.code, message in result.err, (tmp_path / "out").exists()) == (2, True, False)
 
 
