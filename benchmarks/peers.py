@@ -5,6 +5,8 @@ python -m benchmarks.peers --vllm-python PATH
 PATH is the Python of an environment that has vLLM. Trials are published clips with their own options, in six
 orders. Both sides go from WAV files to texts, greedily and with no stop token, after warming up on other
 clips. The last line is JSON: how many times as fast the core is, by dtype and tokens.
+
+vLLM first compiles the model, which takes minutes. --vllm-settings '{"enforce_eager": true}' leaves that out.
 """
 
 import argparse
@@ -16,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import torch
@@ -69,7 +71,8 @@ def vllm_engine(python, settings, processor):
 
     def answer(requests, tokens):
         trials = [{"audio": str(request.audio), "turn": turn(request)} for request in requests]
-        print(json.dumps({"trials": trials, "tokens": tokens}), file=process.stdin, flush=True)
+        with suppress(BrokenPipeError):
+            process.stdin.write(json.dumps({"trials": trials, "tokens": tokens}).encode() + b"\n")
         if not (line := process.stdout.readline()):
             log.seek(0)
             sys.exit(f"vLLM stopped:\n{log.read()[-3000:]}")
@@ -84,7 +87,7 @@ def vllm_engine(python, settings, processor):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            text=True,
+            bufsize=0,
         ) as process,
     ):
         yield answer

@@ -18,6 +18,7 @@ from spokenbias.models.hf.tree import NODE, Nodes
 
 _NAME = "spokenbias_trees"
 _ALIGNMENT = 16  # of the number of keys. Kernels like it, and meet fewer shapes
+_SHORTEST_IN_A_STACK = 0.75  # of the longest block, to which the others are padded
 # Larger scores lose too much in bfloat16. A head whose keys have a large bias has far larger ones.
 _LARGEST_BFLOAT16_SCORE = 32
 
@@ -100,7 +101,9 @@ class TreeAttention:
         self._stacks = []
         blocks = sorted(_blocks(trees, sizes.queries), key=lambda block: -len(block.keys))
         while blocks:
-            count = max(1, sizes.keys // len(blocks[0].keys))
+            longest = len(blocks[0].keys)
+            alike = sum(len(block.keys) > _SHORTEST_IN_A_STACK * longest for block in blocks)
+            count = max(1, min(alike, sizes.keys // longest))
             self._stacks.append(_Stack(blocks[:count], device))
             del blocks[:count]
 
