@@ -17,7 +17,7 @@ from spokenbias.core.progress import notice
 from spokenbias.core.text import fingerprint
 from spokenbias.data import changes, vote_log
 from spokenbias.data.records import Drop, Item, Voice
-from spokenbias.data.store import SpokenSet, writing_set
+from spokenbias.data.store import SpokenSet, read_prompts, write_prompts, writing_set
 
 
 def revoice(
@@ -50,7 +50,7 @@ def revoice(
         new.info = new.info.model_copy(update={"rated_voices": tuple(heard.values())})
         vote_log.copy_ratings(old.folder, out)
         _copy_reviews(old.folder, out)
-        _copy_prompts(old.folder, out)
+        write_prompts(out, read_prompts(old.folder))
         new.save()
         speak.remove_unused_audio(new)
     return new, f"{out}: {len(new.items):,} items in {len(new.voices)} voices\n{summarise(new)}"
@@ -112,9 +112,3 @@ def _copy_reviews(source: Path, target: Path) -> None:
     old, new = (files.inside(folder, "reviews.jsonl") for folder in (source, target))
     lines = [line for path in (old, new) if path.is_file() for line in path.read_bytes().splitlines()]
     files.write_whole(new, b"".join(line + b"\n" for line in dict.fromkeys(lines)))
-
-
-def _copy_prompts(source: Path, target: Path) -> None:
-    for path in source.glob("prompts/*/*"):
-        name = path.relative_to(source).as_posix()
-        files.write_whole(files.inside(target, name), files.inside(source, name).read_bytes())
