@@ -3,6 +3,7 @@ import pytest
 from spokenbias import api
 from spokenbias.construct.speech.engines.registry import ENGINES
 from spokenbias.core.errors import InputError
+from spokenbias.core.tables import read_table, write_table
 from spokenbias.data import vote_log
 from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import contents, voice_list
@@ -167,3 +168,26 @@ def test_a_rater_who_withdrew_is_not_named_in_the_new_set(tmp_path, revoice):
     vote_log.set_withdrawn(old.folder, "prolific-5f3a")
     revoice()
     assert b"prolific-5f3a" not in b"".join(contents(tmp_path / "new").values())
+
+
+def test_an_item_rejected_in_the_new_set_stays_out_and_can_return_in_the_latest_voices(
+    cli, tmp_path, revoice
+):
+    old = make_set(tmp_path / "old")
+    revoice()
+
+    def decide(decision):
+        cli("review", "export", tmp_path / "new", sheet := tmp_path / f"{decision}.csv")
+        rows = [
+            row.cells for row in read_table(sheet, ["decision"]) if row["context"] == old.items[0].context
+        ]
+        write_table(sheet, list(rows[0]), [rows[0] | {"decision": decision}])
+        assert cli("review", "apply", tmp_path / "new", sheet).code == 0
+
+    decide("reject")
+    voices = [{"name": "220", "gender": "female"}, {"name": "120", "gender": "male"}]
+    assert revoice(voices=voice_list(tmp_path / "others.toml", voices, engine="hum")).code == 0
+    assert SpokenSet.open(tmp_path / "new").items == old.items[1:]
+    decide("keep")
+    new = SpokenSet.open(tmp_path / "new")
+    assert len(new.clips) == 2 * len(old.items) and all(map(new.audio_path, new.clips))
