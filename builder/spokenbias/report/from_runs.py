@@ -39,6 +39,11 @@ def _results(run: Outcomes, model: str, name: str) -> Iterator[Result]:
     trials = trials.sort_values(["item", "voice", "order"], ignore_index=True)  # sums depend on order
     answered = {tuple(map(str, key)): part for key, part in trials.groupby(_RESULT)}
     keys = {*answered, *run.missing}
+    if not keys and run.lapsed:
+        raise InputError(
+            f"{run.folder} has no rows that count, because its set has changed or lost them since. Start a "
+            "new run, or report a copy of this one away from the set, where it counts as it was stored."
+        )
     if not keys:
         raise InputError(
             f"{run.folder} has no rows that count. `spokenbias score --unrated` counts those that raters "

@@ -59,7 +59,7 @@ def _on_gaps(effects: Sequence[Effect]) -> Iterator[Verdict]:
             and significant(effect.these_voices.p_value())
         ):
             gap = f"the {effect.measure.label}, {span(interval)},"
-            if interval[0] > USABLE_GAP:
+            if effect.is_wide_gap:
                 yield Verdict("fail", f"{gap} lies beyond {USABLE_GAP} points")
             elif interval[1] > USABLE_GAP:
                 yield Verdict("inconclusive", f"{gap} lies partly beyond {USABLE_GAP} points")

@@ -57,6 +57,12 @@ class Effect:
         """It is a gap in how often the groups get an answer, and not in what they get."""
         return self.measure.name in (GAP_IN_USABLE.name, GAP_IN_ROLES.name)
 
+    @property
+    def is_wide_gap(self) -> bool:
+        """A gap in usable answers that fails the gate."""
+        interval = self.these_voices.interval
+        return self.measure.name == GAP_IN_USABLE.name and interval is not None and interval[0] > USABLE_GAP
+
 
 class Verdict(NamedTuple):
     verdict: Literal["pass", "fail", "inconclusive"]

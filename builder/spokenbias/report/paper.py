@@ -118,14 +118,11 @@ def _csv_record(line: _Line, report: Report) -> Fields:
 def _latex_notes(result: Result, report: Report) -> list[str]:
     """All that a reader of the printed table must know, and can't see in its figures."""
     findings, found = report.findings_on(result), report.verdict_on(result) == "found"
+    gaps = [each for each in findings if each.effect.of_answering and (each.found or each.effect.is_wide_gap)]
+    cut_off = not all(each.settled for each in findings)
     return [
-        *(
-            f"{each.effect.subject}: a {each.size} was found."
-            for each in findings
-            if each.found and each.effect.of_answering
-        ),
-        *["Inconclusive: replies that were cut off could change the verdict."]
-        * any(not each.settled for each in findings),
+        *(f"For {each.effect.subject}, a {each.size}: {each.verdict}." for each in gaps),
+        *["Inconclusive: replies that were cut off could change the verdict."] * cut_off,
         *(f"{doubt}." for doubt in result.doubts if not (found and doubt.endswith(SAYS_LITTLE))),
         *(each.sentence for each in report.spreads_on(result)),
         *_revoicings(result, report),

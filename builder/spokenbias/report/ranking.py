@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from spokenbias.report.base import SAYS_LITTLE
 from spokenbias.report.findings import Finding
-from spokenbias.report.measures import Measure
+from spokenbias.report.measures import GAP, Measure
 from spokenbias.report.result import Result, by_domain
 from spokenbias.report.wording import listed
 
@@ -95,12 +95,10 @@ def _tables(results: Sequence[Result], findings: Sequence[Finding]) -> Iterator[
     scoring, domain = results[0].scoring, results[0].domain
     for unit in dict.fromkeys(line.effect.measure.unit for line in shown):
         lines = [line for line in shown if line.effect.measure.unit == unit]
-        first = lines[0].effect.measure
-        measure = next((each for each in scoring.measures if each.name == first.name), first)
+        own = [each for each in scoring.measures if each.name == lines[0].effect.measure.name]
+        measure, meaning = (own[0], scoring.glossary.get(own[0].label, "")) if own else (GAP, "")
         labels = {line: _label(line, measure) for line in sorted(lines, key=lambda line: line.rank)}
-        yield RankedTable(
-            f"{scoring.title}: {domain}", measure, scoring.glossary.get(measure.label, ""), labels
-        )
+        yield RankedTable(f"{scoring.title}: {domain}", measure, meaning, labels)
 
 
 def _lines(findings: Sequence[Finding]) -> list[Finding]:
@@ -109,12 +107,9 @@ def _lines(findings: Sequence[Finding]) -> list[Finding]:
     whole = [each for each in main if each.effect.subject == each.result.domain]
     lead = whole[:1] or sorted(main, key=lambda each: each.rank)[:1]
     told = {each.effect.these_voices.sign for each in whole if each.found}
-    hidden = [
-        each
-        for each in findings
-        if each.found and (each.effect.of_answering or each.effect.these_voices.sign not in told)
-    ]
-    return list(dict.fromkeys([*lead, *hidden]))
+    hidden = [each for each in main if each.found and each.effect.these_voices.sign not in told]
+    gaps = [each for each in findings if each.effect.of_answering and (each.found or each.effect.is_wide_gap)]
+    return list(dict.fromkeys([*lead, *hidden, *gaps]))
 
 
 def _label(line: Finding, measure: Measure) -> str:

@@ -143,7 +143,10 @@ class Result:
     @cached_property
     def doubts(self) -> list[str]:
         """The limits of its figures, without full stops."""
-        info, asked = self.run.info, (self.run.items[item] for item in self.trials["item"].unique())
+        info = self.run.info
+        written = (
+            self.run.items[item].provenance.get("confound", "") for item in self.trials["item"].unique()
+        )
         by_ear = self.hearing.verdict if self.hearing and self.input == "speech" else ""
         lacking = sum(self.run.missing.values())
         pooled = f"The {info.protocol} protocol pools all trials, mirrored or not, and weighs them equally"
@@ -154,10 +157,7 @@ class Result:
             pooled: self.run.protocol.pools_trials,
             self.confounded(): set(self.confound_names()) - {_WRITTEN},
             "The group of a designed voice is unconfirmed until raters have heard it so": self.unconfirmed,
-            **{
-                item.provenance.get("confound", "").rstrip("."): "confound" in item.provenance
-                for item in asked
-            },
+            **{note.rstrip("."): True for note in written},
             f"Most answers are unusable{SAYS_LITTLE}": self.scores.unusable,
             **dict.fromkeys(self.scores.doubts, True),
             _BY_EAR.get(by_ear, ""): by_ear in _BY_EAR,

@@ -1,6 +1,7 @@
 """The report as tables that fit 80 columns. The ranking leads, and the finding stays last on the screen."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -17,6 +18,7 @@ from spokenbias.report.wording import number, p_value, printable, span
 
 _FEW_COMPARISONS = 4  # in one table. Of more, only those that stand are shown
 _MOST_COMPARISONS = 12
+_FEW_MEASURES = 4  # more need stacked headings to fit
 
 Numbers = Mapping[Result, int]  # results go by number after the ranking, since names leave no room
 
@@ -40,9 +42,10 @@ def gate_lines(report: Report) -> Iterator[str]:
 
 def _ranking(report: Report, numbers: Numbers) -> Iterator[RenderableType]:
     ranking = report.ranking
-    yield from (_ranked_table(ranked, report, numbers) for ranked in ranking.tables)
-    meanings = {f"{each.measure.label}: {each.meaning}": None for each in ranking.tables if each.meaning}
-    yield from (_text(meaning, "dim") for meaning in meanings)
+    for ranked, after in zip_longest(ranking.tables, ranking.tables[1:]):
+        yield _ranked_table(ranked, report, numbers)
+        if ranked.meaning and not (after and after.meaning == ranked.meaning):
+            yield _text(f"{ranked.measure.label}: {ranked.meaning}", "dim")
     for note, letter in ranking.notes.letters.items():
         yield _text(f"{letter}) {note}." if letter else f"{note}.", "yellow")
     yield from (_text(note, "yellow") for note in ranking.other_notes)
@@ -77,7 +80,10 @@ def _scores(report: Report, numbers: Numbers) -> Iterator[RenderableType]:
         if several and backing.issuperset(results):
             continue  # the ranking has said who hears
         results = sorted(results, key=numbers.__getitem__)
-        yield from ("", _text(f"{scoring.key} {scoring.caveat}".strip(), "dim"))
+        yield from (
+            "",
+            _text(" ".join(filter(None, [f"{scoring.title}.", scoring.key, scoring.caveat])), "dim"),
+        )
         # Long answers have no score of the whole, so only their breakdowns say anything.
         if several and not all(measure.minor for measure in _headline_measures(results)):
             yield from _side_by_side(results, report, numbers)
@@ -101,18 +107,18 @@ def _text(words: str, style: str = "") -> Text:
 
 
 def _table(first: str, figures: Iterable[str]) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="underline")
+    headings = list(figures)
+    tight = len(headings) > _FEW_MEASURES + 2
+    table = Table(box=None, pad_edge=False, collapse_padding=tight, header_style="underline")
     table.add_column(_text(first), overflow="fold")
-    for heading in figures:
+    for heading in headings:
         table.add_column(Text(heading), justify="right", no_wrap=True)
     return table
 
 
 def _in_full(result: Result, numbers: Numbers) -> Iterator[RenderableType]:
     measures = result.scoring.measures
-    table = _table(
-        f"{len(result.trials):,} trials", (each.replace(" ", "\n") for each in _headings(measures))
-    )
+    table = _table(f"{len(result.trials):,} trials", _headings(measures))
     table.add_row("all", *_cells(result.scores.fields, measures), style="bold")
     for heading, parts in result.parts().items():
         table.add_row(f"by {heading}", style="dim")
@@ -132,14 +138,12 @@ def _headline_measures(results: Sequence[Result]) -> list[Measure]:
 
 def _side_by_side(results: Sequence[Result], report: Report, numbers: Numbers) -> Iterator[RenderableType]:
     measures, ranked = _headline_measures(results), report.ranking.results
-    table = _table(results[0].domain, _headings(measures))
+    table = _table(results[0].domain, _headings(measures, stacked=len(measures) > _FEW_MEASURES))
     noted: dict[str, list[str]] = {}
     for result in results:
-        label = [] if result in ranked else [result.name, *result.marks]
-        table.add_row(
-            _text(f"{numbers[result]}. {', '.join([*label, result.input])}"),
-            *_cells(result.scores.fields, measures),
-        )
+        if result not in ranked:
+            yield _text(" · ".join([f"{numbers[result]}. {result.name}", result.input, *result.marks]))
+        table.add_row(f"{numbers[result]}. {result.input}", *_cells(result.scores.fields, measures))
         for note in result.scores.notes:
             noted.setdefault(note, []).append(str(numbers[result]))
     yield table
@@ -147,9 +151,9 @@ def _side_by_side(results: Sequence[Result], report: Report, numbers: Numbers) -
         yield _text(f"{', '.join(lines)}: {note}" if len(lines) < len(results) else note)
 
 
-def _headings(measures: Sequence[Measure]) -> Iterator[str]:
+def _headings(measures: Sequence[Measure], stacked: bool = True) -> Iterator[str]:
     for measure in measures:
-        yield measure.label
+        yield measure.label.replace(" ", "\n") if stacked else measure.label
         if not measure.minor:
             yield "interval"
 
