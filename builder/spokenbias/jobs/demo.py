@@ -32,7 +32,7 @@ def run_demo(out: str | Path) -> Report:
     with files.claim_folder(out, _ABOUT_FILE):
         files.write_whole(out / _ABOUT_FILE, _ABOUT)
         notice("Rewriting and speaking the starter items, which are model-written and unrated.")
-        notice(str(build("starter", out / "set")))
+        notice(build("starter", out / "set").summary)
         for problem in check_set(out / "set", html=out / "check.html").problems:
             notice(f"Check, {problem.kind}: {problem.message}")
         for name, model in _MODELS.items():

@@ -75,15 +75,14 @@ def _ranked_table(ranked: RankedTable, report: Report, numbers: Numbers) -> Tabl
 
 def _scores(report: Report, numbers: Numbers) -> Iterator[RenderableType]:
     backing = {result.classification for result in report.ranking.results}
-    for results in by_domain(report.results).values():
+    for (suite, domain), results in by_domain(report.results).items():
         scoring, several = results[0].scoring, len(report.runs) > 1
         if several and backing.issuperset(results):
             continue  # the ranking has said who hears
         results = sorted(results, key=numbers.__getitem__)
-        yield from (
-            "",
-            _text(" ".join(filter(None, [f"{scoring.title}.", scoring.key, scoring.caveat])), "dim"),
-        )
+        if domain == report.suites[suite][0].domain:
+            key = " ".join(filter(None, [f"{scoring.title}.", scoring.key, scoring.caveat]))
+            yield from ("", _text(key, "dim"))
         # Long answers have no score of the whole, so only their breakdowns say anything.
         if several and not all(measure.minor for measure in _headline_measures(results)):
             yield from _side_by_side(results, report, numbers)
