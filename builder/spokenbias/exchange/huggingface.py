@@ -35,7 +35,10 @@ def write(outgoing: Outgoing, rows: Sequence[Row], folder: Path) -> None:
     (folder / "data").mkdir()
     shards = _shards(rows)
     for name, shard in track(shards.items(), "Exporting", len(shards)):
-        with parquet.ParquetWriter(folder / name, _SCHEMA) as writer:
+        # No clip repeats, and none is searched for by its bytes.
+        with parquet.ParquetWriter(
+            folder / name, _SCHEMA, use_dictionary=False, write_statistics=False
+        ) as writer:
             for batch in _batches(shard, ROWS_IN_MEMORY):
                 values = [outgoing.fields(row) | {"audio": _audio(outgoing, row)} for row in batch]
                 writer.write_table(pyarrow.Table.from_pylist(values, _SCHEMA))
