@@ -13,7 +13,7 @@ import numpy as np
 import torch
 import transformers
 
-from spokenbias.models.hf.cache import KeyValueCache
+from spokenbias.models.hf.key_values import KeyValueCache
 from spokenbias.models.hf.tree import NODE, Nodes
 
 _NAME = "spokenbias_trees"

@@ -12,9 +12,9 @@ import numpy as np
 
 from spokenbias.models.hf.attention import TreeAttention
 from spokenbias.models.hf.budget import Budget
-from spokenbias.models.hf.cache import KeyValueCache
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.forward import Forward
+from spokenbias.models.hf.key_values import KeyValueCache
 from spokenbias.models.hf.lanes import Lanes
 from spokenbias.models.hf.prompts import Features, feature_shape
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
