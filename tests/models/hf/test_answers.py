@@ -76,6 +76,15 @@ def test_replies_do_not_depend_on_batching(model, speech_llm, clips, decoding):
         assert texts(other, requests[::-1], decoding)[::-1] == together
 
 
+@pytest.mark.parametrize("blocks", [(1, 1), (5, 300), (128, 65_536)])
+def test_replies_do_not_depend_on_the_sizes_of_blocks(model, clips, blocks):
+    """The last are a GPU's."""
+    requests = trials([*clips[:2], None], orders=3)
+    expected = texts(model, requests)
+    model._budget = replace(model._budget, pass_tokens=8192, blocks=attention.BlockSizes(*blocks))
+    assert texts(model, requests) == expected
+
+
 def test_replies_of_hundreds_of_tokens_equal_those_written_alone(text_llm):
     """Groups lose their replies at different steps, and the slots of those are used again."""
     model = load(text_llm)
