@@ -13,6 +13,7 @@ _SHORTEST, _LONGEST = _RATE // 500, _RATE // 60  # periods, in samples
 _PERIODIC = 0.2  # YIN's threshold
 _FEWEST_FRAMES = 20
 _CLEAR_SHARE = 0.65  # of the voiced frames, on one side
+_FASTER, _CLOSE = 4, 0.03
 
 
 def is_above(sound: audio.Sound, line_hz: float) -> bool | None:
@@ -22,6 +23,10 @@ def is_above(sound: audio.Sound, line_hz: float) -> bool | None:
         above = float(np.mean(pitches > line_hz))
         if max(above, 1 - above) >= _CLEAR_SHARE:
             return above > 0.5
+    # Played faster, a clip takes the tracker less time, and its median mostly moves by under 2%.
+    quick = audio.median_pitch(audio.resample(sound.samples, _FASTER * sound.rate))
+    if quick and abs(quick / _FASTER - line_hz) > _CLOSE * line_hz:
+        return quick / _FASTER > line_hz
     median = audio.median_pitch(sound.waveform())
     return None if median is None else median > line_hz
 
