@@ -2,7 +2,7 @@
 
 python -m benchmarks.orders RUN [RUN ...]
 
-Each RUN was asked in all six orders. It is reported again as if asked in three, with ten seeds.
+Each RUN was asked in all six orders. It is reported again as if asked in three, with five seeds.
 """
 
 import json
@@ -14,7 +14,7 @@ from statistics import fmean
 
 from spokenbias import api
 
-SEEDS = 10
+SEEDS = 5
 
 
 def widths(run, scratch, **changes):
@@ -24,7 +24,8 @@ def widths(run, scratch, **changes):
     info = json.loads((run / "run.json").read_text(encoding="utf-8"))
     (copy / "run.json").write_text(json.dumps(info | changes), encoding="utf-8")
     scores = api.report(copy).set_index(["domain", "input"])
-    return scores["voice_effect_high"] - scores["voice_effect_low"], scores["voice_effect"]
+    intervals = scores["voice_effect_interval"].dropna()
+    return intervals.map(lambda ends: ends[1] - ends[0]), scores["voice_effect"]
 
 
 def main(runs):
