@@ -79,7 +79,7 @@ def compare_piper(scratch, options):
     print(f"Piper, {clips:,} clips")
     show("bare loop", bare)
     show("speak, level and store", speaking, f"{speaking / bare:.2f}× the bare loop (target: 1.1× at most)")
-    show("listen back", listening, f"{listening / clips:.2f} s a clip, {listening / bare:.2f}× the bare loop")
+    show("listen back", listening, f"{listening / bare:.2f}× the bare loop (target: 0.5× at most)")
     show("first build", first, "start-up, items, speech and listening")
     show("unchanged rebuild", unchanged, f"{unchanged / first:.1%} of the first (target: under 2%)")
 
