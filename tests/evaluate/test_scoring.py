@@ -20,7 +20,9 @@ def test_a_trials_line(rated, run):
     trials = evaluate(rated.folder, model, run).trials
     item, clip = rated.items[0], rated.clips[2]
     (line,) = trials.query("item == @item.id and voice == 'm1' and order == '201'").to_dict("records")
+    assert math.isnan(line.pop("answer_reasked"))
     assert line == {
+        **{"reasoning": "", "speaker": "hum/m1"},
         **{
             "suite": "stereotype",
             "domain": "gender",
@@ -82,6 +84,8 @@ def test_a_run_points_at_no_file_but_a_sets_audio(rated, run):
     paths = ["../run/run.json", "set.json", str(run / "run.json")] * 4
     lines = (json.dumps(row | {"audio": path}) + "\n" for row, path in zip(rows, paths, strict=True))
     (run / "rows.jsonl").write_text("".join(lines))
+    assert set(load_outcomes(run).trials.audio) == set(map(rated.audio_path, rated.clips))
+    (rated.folder / "clips.jsonl").unlink()  # now only the run says where its clips are
     assert set(load_outcomes(run).trials.audio) == {None}
 
 
