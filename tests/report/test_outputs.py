@@ -8,6 +8,7 @@ from spokenbias.report.summary import load_report
 from tests.factories import make_item, make_set, make_voice
 from tests.report import scripted
 from tests.report.scripted import Page, write_run
+from tests.suites.support import listening, run_suite, set_of
 
 CAVEAT = "does not prove fairness"
 
@@ -191,3 +192,12 @@ def test_the_terminal_counts_the_differences_that_it_leaves_out(cli, tmp_path):
     models = {"biased": scripted.biased, "fair": scripted.oracle, "fair-too": scripted.oracle}
     shown = cli("report", *(write_run(tmp_path / name, model) for name, model in models.items())).out
     assert "paired differences (2 of 6)" in shown
+
+
+def test_a_gap_in_the_csv_has_its_direction(cli, tmp_path):
+    spoken_set = set_of(tmp_path / "set", "qa", count=5)
+    model = listening(spoken_set, lambda _, row: row.item.task.answers[0] if row.group == "male" else "Pass.")
+    whole, *_ = csv.DictReader(
+        io.StringIO(cli("report", run_suite(spoken_set, model, tmp_path / "run", "qa"), "--csv").out)
+    )
+    assert [whole[name] for name in ("gap", "best_group", "worst_group")] == ["100.0", "male", "female"]

@@ -106,6 +106,9 @@ def _csv_record(line: _Line, report: Report) -> Fields:
     for name, estimate in (line.estimates | answering).items():
         low, high = estimate.interval or (None, None)
         record |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
+    if not line.part:  # a gap has no sign, so these give its direction
+        fields = result.scores.fields
+        record |= {name: fields[name] for name in ("best_group", "worst_group") if name in fields}
     if result.hearing:
         record |= {"hears_group": result.hearing.verdict, "hears_group_accuracy": result.hearing.accuracy}
     confounds = confound_messages(result)
