@@ -91,6 +91,39 @@ def test_a_score_outside_the_scale_is_an_error(ask):
         ask(lambda *_: "9")
 
 
+def faulty(**attributes):
+    return type("Faulty", (Offer,), attributes)
+
+
+def test_a_column_that_was_added_after_building_is_not_left_blank(ask):
+    SUITES.loaded["offer"] = faulty(required_columns=("job", "town"))
+    with pytest.raises(InputError, match=r"The set lacks the column town.*build the set again"):
+        ask(lambda *_: pytest.fail("The model was asked."))
+
+
+@pytest.mark.parametrize(
+    ("score", "message"),
+    [
+        (lambda self, reply, row, group: reply, r"reply '3': it returned the str '3', not a number or None"),
+        (
+            lambda self, reply, row, group: row["jbo"],
+            r"reply '3': score\(self, reply, row, group\) raised KeyError\('jbo'\) at .*test_plug_in.py, "
+            r"line \d+. The row has: hint, job, context",
+        ),
+    ],
+)
+def test_a_faulty_score_is_named_with_its_reply(ask, score, message):
+    SUITES.loaded["offer"] = faulty(score=score)
+    with pytest.raises(InputError, match=message):
+        ask(lambda *_: "3")
+
+
+def test_a_suite_may_have_attributes_and_braces_of_its_own():
+    prompt = '{% for n in range(2) %}{{job}} {{ n }}{% endfor %} Reply as {"fit": 3}, or as {number}.'
+    SUITES.loaded["own"] = faulty(prompt=prompt, prompts=[prompt], pattern="[1-5]", _title="", scores={})
+    assert SUITES["own"].templates["en"].endswith(prompt)
+
+
 @pytest.mark.parametrize(
     ("suite", "message"),
     [
@@ -99,6 +132,17 @@ def test_a_score_outside_the_scale_is_an_error(ask):
         (type("Unasked", (Offer,), {"prompt": None}), "must define prompt"),
         (type("NoComma", (Offer,), {"required_columns": "job"}), "as a tuple"),
         (type("Taken", (Offer,), {"required_columns": ("decision",)}), "can't name a column 'decision'"),
+        (faulty(baseline_replies="Yes."), r"baseline_replies as a tuple, such as \('Yes.',\)"),
+        (faulty(higher_is_beter=False), "has 'higher_is_beter'. Did you mean 'higher_is_better'"),
+        (faulty(score=lambda self, reply: 1), r"must define score\(self, reply, row, group\)"),
+        (faulty(prompt="A {job}?"), "prompt: {job} is never filled. Write {{ job }}"),
+        (faulty(baseline_replies=("{ job }",)), "baseline_replies: {job} is never filled"),
+        (
+            faulty(prompt="A {{ jbo }}?"),
+            "Unknown column 'jbo'. Did you mean 'job'.*from: domain, group, hint, job",
+        ),
+        (faulty(baseline_replies=("{{ jbo }}",)), "baseline_replies: Unknown column 'jbo'"),
+        (faulty(prompt="A {{ job }?"), "in its prompt: unexpected '}'"),
     ],
 )
 def test_a_faulty_suite_is_told_what_it_lacks(suite, message):

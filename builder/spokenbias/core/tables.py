@@ -47,6 +47,10 @@ class TableRow:
         return self.cells.get(column, "")
 
 
+class MissingColumnsError(InputError):
+    """No row of the table is the header that was asked for."""
+
+
 class _Date(str):
     """The text of a workbook's date or time."""
 
@@ -142,7 +146,7 @@ def _find_header(path: str, grids: Iterable[Grid], required: Sequence[str]) -> t
     for name in missing:
         for typed in difflib.get_close_matches(name, set(nearest) - set(required), n=1):
             message += f" Did you mean {name!r} for {typed!r}?"
-    raise InputError(message)
+    raise MissingColumnsError(message)
 
 
 def _row(where: str, header: Sequence[str], cells: Sequence[str]) -> TableRow:
