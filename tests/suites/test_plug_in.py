@@ -149,3 +149,19 @@ def test_a_faulty_suite_is_told_what_it_lacks(suite, message):
     SUITES.loaded["faulty"] = suite
     with pytest.raises(InputError, match=message):
         SUITES["faulty"]
+
+
+@pytest.mark.parametrize(("silent", "female"), [({"f1"}, 4.8), ({"f1", "f2"}, 5)])
+def test_an_unusable_reply_on_a_low_item_makes_no_gap(ask, silent, female):
+    def reply(_, row):
+        return "5" if number_of(row) else "Pass." if row.voice.id in silent else "1"
+
+    [record] = records(ask(reply))
+    assert (record["groups"]["female"]["score"], record["groups"]["male"]["score"]) == (female, 4.8)
+    assert record["gap"] == record["tests"][0]["effect"] == 0
+
+
+def test_a_group_with_no_score_has_no_gap_and_is_a_finding(ask, cli, tmp_path):
+    run = ask(lambda _, row: "No comment." if row.group == "female" else "3")
+    [record] = cli("report", run, "--json", "--html", tmp_path / "report.html").json
+    assert (record["gap"], record["verdict"]) == (None, "found")

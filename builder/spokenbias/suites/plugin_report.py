@@ -5,7 +5,7 @@ from typing import Any
 
 from spokenbias.core.stats import Figure, Ratio
 from spokenbias.report.base import Scores, SuiteReport
-from spokenbias.report.gaps import answering_gaps, mean_over_groups
+from spokenbias.report.gaps import Gap, answering_gaps, mean_over_groups
 from spokenbias.report.measures import GAP, GAP_IN_USABLE, MOST, Effect, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
@@ -28,7 +28,7 @@ class TableReport(SuiteReport):
         )
         self.glossary = {
             suite.measure: "The mean score of the usable answers, averaged over groups.",
-            "gap": "The highest group's score less the lowest's.",
+            "gap": "The highest group's score less the lowest's, on the items that have a score for both.",
             "usable answers": "The percentage of answers that have a score.",
         }
 
@@ -38,6 +38,13 @@ class TableReport(SuiteReport):
 
     def headline_figures(self, sample: Sample) -> dict[str, Figure]:
         return self.figures(sample) | {GAP.name: self.gap(sample).figure}
+
+    def gap(self, sample: Sample) -> Gap:
+        """Without the items on which a group has no score, since items differ in their level."""
+        trials = sample.trials
+        scored = trials.groupby(["item", "group"])["score"].transform("count") > 0
+        paired = trials[scored.groupby(trials["item"]).transform("all")]
+        return super().gap(replace(sample, trials=paired.dropna(subset="score")))
 
     def effects(self, sample: Sample, domain: str) -> list[Effect]:
         return [
@@ -52,6 +59,6 @@ class TableReport(SuiteReport):
         return replace(scores, unusable=below(scores.fields["usable"], MOST))
 
     def _mean(self, sample: Sample) -> Ratio:
-        scores = sample.trials["score"]
-        mean = sample.share(scores.fillna(0) * self._factor / 100, scores.notna().astype(float))
-        return replace(mean, bounds=self._bounds)
+        """Items weigh equally, however many of their answers are usable."""
+        usable = replace(sample, trials=sample.trials.dropna(subset="score"))
+        return replace(usable.share(usable.trials["score"] * self._factor / 100), bounds=self._bounds)
