@@ -138,6 +138,13 @@ def parse_record(kind: type[R], content: bytes, where: object) -> R:
         raise invalid_fields(where, error) from error
 
 
+def checked_record(kind: type[R], values: object, where: object) -> R:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise invalid_fields(where, error) from error
+
+
 def read_records(path: Path, kind: type[R]) -> list[R]:
     if not path.is_file():
         raise InputError(f"{path} is missing. Restore it, or make its folder again.")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 _NAMED_IN_A_MESSAGE = 3
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
 
 
 def some_of(names: Iterable[str]) -> str:
