@@ -1,13 +1,11 @@
 """The commands as functions for notebooks. Options have the commands' names, and results are tables."""
 
-from spokenbias.api.building import apply_review, build, drops, items, translate
+from spokenbias.api.building import apply_review, build, drops, export_review, init, items, translate
 from spokenbias.api.checking import check, import_set, problems, ratings, rows
 from spokenbias.api.reporting import breakdown, differences, report, tests, trials
 from spokenbias.api.running import evaluate, score
 from spokenbias.api.speaking import revoice
 from spokenbias.api.training import check_judge, correct, read_choice, tune, watch
-from spokenbias.construct.recipe import copy_recipe as init
-from spokenbias.construct.review.reviewing import export_review
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.evaluate.judge_check import export_judge_sheet
 from spokenbias.jobs.export import export_set

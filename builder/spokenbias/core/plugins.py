@@ -40,7 +40,7 @@ class Registry(Mapping[str, T]):
         found = {point.value: point for point in entry_points(group=self._group, name=name)}
         if not found:
             error = unknown_name(self._kind, name, self)
-            raise InputError(f"{error} If it is a plug-in, install its package.")
+            raise InputError(f"{error} A plug-in must be installed, with an entry point in {self._group}.")
         if len(found) > 1:
             raise InputError(f"Several packages add the {self._kind} {name!r}: {', '.join(sorted(found))}.")
         ((target, point),) = found.items()
