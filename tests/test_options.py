@@ -1,16 +1,20 @@
+import inspect
 import os
 import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
 import typer
 
+from spokenbias import api
 from spokenbias.cli import app
 from spokenbias.cli.flags import refuse_repeats, with_flags
+from spokenbias.core import keywords
 from spokenbias.core.errors import InputError
 from spokenbias.core.keywords import Flag, Options, from_keywords
 from tests.factories import make_set
@@ -91,6 +95,56 @@ def test_no_repeated_option_loses_a_value():
                 refuse_repeats(root, [*words, name, "1", name, "1"])
                 with pytest.raises(InputError, match=f"{name} takes one value"):
                     refuse_repeats(root, [*words, name, "1", f"{name}=2"])
+
+
+FUNCTIONS = {
+    "build": (api.build, "starter", "set"),
+    "translate": (api.translate, "set", "es", "openai:writer", "new"),
+    "revoice": (api.revoice, "set", "piper-en", "new"),
+    "review apply": (api.apply_review, "set", "sheet.csv"),
+    "rate import": (api.import_ratings, "set", "votes.csv"),
+    "check": (api.check, "set"),
+    "import": (partial(api.import_set, out="set"), "lhotse", "export"),
+    "export": (api.export_set, "set", "lhotse", "export"),
+    "eval": (api.evaluate, "set", "baseline:oracle", "run"),
+    "score": (api.score, "run"),
+    "report": (api.report, "run"),
+    "tune": (partial(api.tune, objective="neutral"), "set", "hf:model", "adapter"),
+    "correct": (api.correct, "run", "corrected"),
+    "watch": (api.watch, "set", "baseline:oracle", "watch"),
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_takes_its_commands_options_with_the_same_defaults(name, tmp_path, monkeypatch):
+    class BuiltError(Exception):
+        pass
+
+    def stop_once_built(kind, left, own=()):
+        monkeypatch.setattr(keywords, "_fill", fill)
+        raise BuiltError(fill(kind, left, own), left)
+
+    def options_of_a_call(**given):
+        monkeypatch.setattr(keywords, "_fill", stop_once_built)
+        with pytest.raises(BuiltError) as stopped:
+            function(*arguments, **given)
+        return stopped.value.args
+
+    monkeypatch.chdir(tmp_path)
+    make_set(Path("set"), 1)
+    fill, (function, *arguments) = keywords._fill, FUNCTIONS[name]
+    with pytest.raises(InputError, match="Unknown option 'misspelt'"):
+        function(*arguments, misspelt=True)
+    command = dict(leaves(typer.main.get_command(app)))[tuple(name.split())]
+    own = inspect.signature(inspect.unwrap(command.callback)).parameters
+    defaults = {
+        flag.opts[0][2:].replace("-", "_"): flag.default for flag in command.params if flag.name not in own
+    }
+    defaults = {key: value for key, value in defaults.items() if key != "objective"}  # it has none
+    if name == "review apply":
+        defaults["yes"] = True  # a program that applies a sheet is never stopped by a question
+    assert defaults
+    assert options_of_a_call(**defaults) == options_of_a_call()
 
 
 def test_a_repeated_option_stops_the_command(cli, tmp_path):

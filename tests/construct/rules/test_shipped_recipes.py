@@ -108,10 +108,10 @@ def test_an_llm_is_offered_more_than_the_rules_but_no_sexualised_child(recipe, e
 
 def test_the_manuals_example(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    follow("docs/rewriting.md", cli)
+    follow("docs/items.md", cli, "The English rules")
     item, drop = (
         json.loads((tmp_path / f"mine-set/{name}.jsonl").read_text()) for name in ("items", "drops")
     )
-    page = (REPOSITORY / "docs/rewriting.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/items.md").read_text(encoding="utf-8")
     for text in (item["context"], *item["task"]["options"][:2], drop["reason"]):
         assert f'"{text}"' in page
