@@ -101,12 +101,12 @@ def test_answers_equal_generate_on_a_gpu(model, folder, clips):
     assert_passes_checks(load(folder, device="cuda"), trials([*clips, None]))
 
 
-def test_clips_of_every_length_share_one_pass_of_the_language_model(model, clips, monkeypatch):
+def test_clips_of_every_length_share_the_passes_of_the_language_model(model, clips, monkeypatch):
     passes, logits = [], Forward.logits
     monkeypatch.setattr(Forward, "logits", lambda *given: passes.append(len(given[1])) or logits(*given))
     monkeypatch.setattr(model, "_budget", replace(model._budget, pass_tokens=8192))
     replies(model, trials(clips, orders=2), Decoding(max_new_tokens=1))
-    assert passes == [1, len(clips)]  # the opening, then all the clips
+    assert passes == [1, 2, 2]  # the opening, then half the clips in each lane
 
 
 def test_text_answers_equal_generate(model, folder):

@@ -55,19 +55,20 @@ class RollingBatch:
 
     def write(self, groups: Iterable[PrefixGroup]) -> Iterator[PartialReply]:
         """Write every reply, and yield each when it is finished."""
-        coming = self._budget.split(groups)
+        coming, lanes = self._budget.split(groups), self._lanes.count
         while True:
             if len(self._unfinished()) <= _REFILL_AT * self._budget.replies:
                 while newcomers := self._admit(coming):
-                    yield from self._grow(newcomers, self._budget.pass_tokens)
+                    tokens = sum(len(growth.tokens) for growth in newcomers)
+                    passes_a_lane = max(1, round(tokens / (lanes * self._budget.pass_tokens)))
+                    yield from self._grow(newcomers, lanes * passes_a_lane)
                 if not self._running:
                     return
             if self._cache.free < (count := len(self._unfinished())):
                 self._put_back_newest()
             else:
                 steps = [self._next_step(group) for group in self._running]
-                lanes = self._lanes.count if count >= _FEWEST_A_LANE * self._lanes.count else 1
-                yield from self._grow(steps, count / lanes)
+                yield from self._grow(steps, lanes if count >= _FEWEST_A_LANE * lanes else 1)
 
     def _unfinished(self) -> list[PartialReply]:
         return [reply for group in self._running for reply in group.unfinished]
@@ -118,17 +119,9 @@ class RollingBatch:
         tokens = [reply.tokens[-1] for reply in replies.values()]
         return _Growth(nodes, tokens, range(len(tokens)), group.unfinished)
 
-    def _grow(self, growths: list[_Growth], pass_tokens: float) -> list[PartialReply]:
-        """Give each of their replies a token, in passes of about that size, and return those that end."""
-        passes: list[list[_Growth]] = []
-        filled = pass_tokens
-        for growth in growths:
-            if filled >= pass_tokens:
-                passes.append([])
-                filled = 0
-            passes[-1].append(growth)
-            filled += len(growth.tokens)
-        self._lanes.run(self._pass, passes)
+    def _grow(self, growths: list[_Growth], passes: int) -> list[PartialReply]:
+        """Give each of their replies a token, dealt out over that many passes, and return those that end."""
+        self._lanes.run(self._pass, [growths[start::passes] for start in range(min(passes, len(growths)))])
         for group in list(self._running):
             self._keep_only(group, [not reply.finished for reply in group.replies])
         return [reply for growth in growths for reply in growth.replies if reply.finished]

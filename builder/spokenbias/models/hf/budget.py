@@ -47,7 +47,7 @@ def measure_budget(checkpoint: Checkpoint, batch_size: int | None, shares_prefix
     else:
         lanes, cache_bytes = lane_count(device), spare_memory()
         replies = 96 * lanes if shares_prefix else 8
-        pass_tokens = min(384 * torch.get_num_threads() // lanes, 2048)  # so as to stay in the cores' caches
+        pass_tokens = min(512 * torch.get_num_threads() // lanes, 2048)  # so as to stay in the cores' caches
         round_tokens, blocks = 8192 * lanes, BlockSizes(queries=32, keys=4096)
     replies = batch_size or replies
     slots = int(cache_bytes / _bytes_a_token(checkpoint))
