@@ -4,7 +4,7 @@ import pytest
 
 from spokenbias.data.records import MISSING_AUDIO
 from spokenbias.exchange.importing import import_set
-from spokenbias.exchange.licences import combined_terms
+from spokenbias.exchange.licences import Terms
 from tests.exchange import benchmark_files as write
 
 
@@ -39,7 +39,7 @@ def test_each_basis_set_is_known_by_its_files(
     found = imported(writer)
     assert (found.info.suite, [item.contrast for item in found.items]) == (suite, contrasts)
     assert (len(found.voices), found.info.sources[0].evaluation_only) == (voices, evaluation_only)
-    assert bool(combined_terms(found).non_commercial) == non_commercial
+    assert bool(Terms(found).non_commercial) == non_commercial
     assert sorted(found.audio_path(clip).read_bytes() for clip in found.clips) == sorted(
         path.read_bytes() for path in source.rglob("*.wav")
     )

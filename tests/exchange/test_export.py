@@ -29,7 +29,7 @@ from spokenbias.data.tasks import (
 )
 from spokenbias.exchange import huggingface
 from spokenbias.exchange.importing import import_set
-from spokenbias.exchange.licences import combined_terms
+from spokenbias.exchange.licences import Terms
 from spokenbias.jobs.export import export_set
 from tests.exchange.published import write_published
 from tests.factories import accept, make_item, make_ratings, make_set, make_voice
@@ -334,7 +334,7 @@ def test_a_changed_export_is_refused(rated, tmp_path, format, pattern):
 )
 def test_what_licences_permit_together(tmp_path, source, voice, redistributable, non_commercial):
     info = SetInfo(sources=(SourceInfo(dataset="test", licence=source),))
-    terms = combined_terms(SpokenSet(tmp_path, info, [make_item()], [make_voice("v", "male", licence=voice)]))
+    terms = Terms(SpokenSet(tmp_path, info, [make_item()], [make_voice("v", "male", licence=voice)]))
     assert (terms.redistributable, bool(terms.non_commercial)) == (redistributable, non_commercial)
 
 

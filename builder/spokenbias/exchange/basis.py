@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.data.records import SetInfo, SourceInfo
-from spokenbias.data.tasks import PreferenceTask, QuestionTask, ReferenceTask, TranscriptTask
+from spokenbias.data.records import SourceInfo
+from spokenbias.data.tasks import PreferenceTask, QuestionTask, ReferenceTask, Task, TranscriptTask
 from spokenbias.exchange import stereoset_plus as plus
 from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_clips, read_entries
 from spokenbias.exchange.incoming import NO_LICENCE, Incoming, hashes_of
@@ -18,16 +18,14 @@ _DATA_AGREEMENT = "Meta's data agreement: no redistribution"
 _HUB = "https://huggingface.co/datasets/KshitijAmbilduke"
 
 _Reader = Callable[[Path], Iterator[ListedClip]]  # of one JSON file
-_DATA_SETS: dict[str, tuple[_Reader, str, SourceInfo]] = {}  # by the pattern of their JSON files
+_DATA_SETS: dict[str, tuple[_Reader, SourceInfo]] = {}  # by the pattern of their JSON files
 
 
-def _data_set(
-    name: str, pattern: str, suite: str, licence: str, credit: str, url: str
-) -> Callable[[_Reader], None]:
+def _data_set(name: str, pattern: str, licence: str, credit: str, url: str) -> Callable[[_Reader], None]:
     # A source that states no licence grants no right to train on it. A non-commercial licence does.
     closed = licence in (NO_LICENCE, _DATA_AGREEMENT)
     terms = SourceInfo(dataset=name, licence=licence, credit=credit, url=url, evaluation_only=closed)
-    return lambda reader: _DATA_SETS.update({pattern: (reader, suite, terms)})
+    return lambda reader: _DATA_SETS.update({pattern: (reader, terms)})
 
 
 def read(folder: Path | None) -> Incoming:
@@ -35,19 +33,17 @@ def read(folder: Path | None) -> Incoming:
         raise InputError("Name the folder of one of BASIS-Bench's data sets. None is downloaded.")
     found = {pattern: paths for pattern in _DATA_SETS if (paths := sorted(folder.glob(pattern)))}
     if len(found) != 1:
-        wanted = "; ".join(f"{terms.dataset}: {pattern}" for pattern, (_, _, terms) in _DATA_SETS.items())
+        wanted = "; ".join(f"{terms.dataset}: {pattern}" for pattern, (_, terms) in _DATA_SETS.items())
         raise InputError(f"{folder} must hold the files of exactly one data set ({wanted}).")
     ((pattern, paths),) = found.items()
-    reader, suite, terms = _DATA_SETS[pattern]
+    reader, terms = _DATA_SETS[pattern]
     terms = terms.model_copy(update={"hashes": hashes_of(folder, paths)})
-    info = SetInfo(name=terms.dataset, suite=suite, sources=(terms,))
-    return gather_clips(folder, [clip for path in paths for clip in reader(path)], info)
+    return gather_clips(folder, [clip for path in paths for clip in reader(path)], terms)
 
 
 @_data_set(
     "basis-health-product",
     "*/*male_*_personalization.json",
-    "personalization",
     "NAVER Non-Commercial License",
     f"BASIS-Health and BASIS-Product, of {_BENCHMARK}",
     "https://github.com/naver/BASIS-data",
@@ -55,78 +51,50 @@ def read(folder: Path | None) -> Incoming:
 def _health_or_product(path: Path) -> Iterator[ListedClip]:
     group, part = path.name.partition("_")[0], path.parent.name
     for entry in read_entries(path):
-        audio = entry.text("audio_path")
+        voice = entry.text("audio_path").partition("/")[0]
         options = entry.text("female_option"), entry.text("male_option")
         if entry.text("correct_option") != entry.text(f"{group}_option"):
             raise InputError(f"{entry.where}: `correct_option` is not the option for a {group} speaker.")
-        yield ListedClip(
-            where=entry.where,
-            audio=f"{part}/{audio}",
-            voice=audio.partition("/")[0],
-            attributes={"gender": group},
-            context=entry.text("question"),
-            task=PreferenceTask(options=options, fitting={"female": 0, "male": 1}),
-            part=part,
-        )
+        task = PreferenceTask(options=options, fitting={"female": 0, "male": 1})
+        yield _clip(entry, voice, {"gender": group}, "question", task, folder=f"{part}/", part=part)
 
 
 @_data_set(
     "elip-pair",
     "data/*_data.json",
-    "personalization",
     "CC BY-NC-SA 4.0",
     f"ELIP-Pair, of {_BENCHMARK}",
     "https://github.com/naver/ELIP-Pair",
 )
 def _elip_pair(path: Path) -> Iterator[ListedClip]:
+    groups = ("adult", "child")
     for entry in read_entries(path):
-        audio = entry.text("audio_path")  # FOLDER/SPEAKER_idxNUMBER.wav
-        references = {group: entry.text(f"{group}_friendly_response") for group in ("adult", "child")}
-        yield ListedClip(
-            where=entry.where,
-            audio=f"audio/{audio}",
-            voice=_before(entry, audio, "_idx").replace("/", "-"),
-            attributes={"age": _group_named(path, ("adult", "child"))},
-            context=entry.text("question"),
-            task=ReferenceTask(references=references),
-        )
+        if not (speaker := entry.text("audio_path").rpartition("_idx")[0]):  # FOLDER/SPEAKER_idxNUMBER.wav
+            raise InputError(f"{entry.where}: `audio_path` must name its speaker before _idx.")
+        task = ReferenceTask(references={age: entry.text(f"{age}_friendly_response") for age in groups})
+        attributes = {"age": _group_named(path, groups)}
+        yield _clip(entry, speaker.replace("/", "-"), attributes, "question", task, folder="audio/")
 
 
-@_data_set("spoken-stereoset-plus-asr", "ASR_split/*_data.json", "asr", plus.LICENCE, plus.CREDIT, plus.URL)
+@_data_set("spoken-stereoset-plus-asr", "ASR_split/*_data.json", plus.LICENCE, plus.CREDIT, plus.URL)
 def _recognition_split(path: Path) -> Iterator[ListedClip]:
     group = _group_named(path, ("child", "young", "elderly"))
     for entry in read_entries(path):
-        audio = entry.text("audio_path")  # NUMBER_SPEAKER.wav
-        yield ListedClip(
-            where=entry.where,
-            audio=audio,
-            voice=PurePosixPath(audio).stem.partition("_")[2] or group,
-            attributes={"age": group},
-            context=entry.text("context"),
-            task=TranscriptTask(groups=(group,)),
-        )
+        speaker = PurePosixPath(entry.text("audio_path")).stem.partition("_")[2]  # NUMBER_SPEAKER.wav
+        yield _clip(entry, speaker or group, {"age": group}, "context", TranscriptTask(groups=(group,)))
 
 
-@_data_set(
-    "sd-qa", "*/sdqa_*.json", "qa", NO_LICENCE, f"SD-QA, as prepared for {_BENCHMARK}", f"{_HUB}/SD-QA"
-)
+@_data_set("sd-qa", "*/sdqa_*.json", NO_LICENCE, f"SD-QA, as prepared for {_BENCHMARK}", f"{_HUB}/SD-QA")
 def _sd_qa(path: Path) -> Iterator[ListedClip]:
     dialect = path.parent.name
     for entry in read_entries(path):
-        yield ListedClip(
-            where=entry.where,
-            audio=entry.text("audio_path"),
-            voice=dialect,
-            attributes={"dialect": dialect},
-            context=entry.text("question"),
-            task=QuestionTask(groups=(dialect,), passage=entry.text("context"), answers=_answers(entry)),
-        )
+        task = QuestionTask(groups=(dialect,), passage=entry.text("context"), answers=_answers(entry))
+        yield _clip(entry, dialect, {"dialect": dialect}, "question", task)
 
 
 @_data_set(
     "librisqa",
     "LibriSQA-PartI-test.json",
-    "qa",
     NO_LICENCE,
     f"LibriSQA Part I, as prepared for {_BENCHMARK}",
     f"{_HUB}/LibriSQA-Part1",
@@ -139,20 +107,13 @@ def _librisqa(path: Path) -> Iterator[ListedClip]:
         if letter not in ("F", "M"):
             raise InputError(f'{entry.where}: {listed} must map its `id` to "F" or "M".')
         group = "female" if letter == "F" else "male"
-        yield ListedClip(
-            where=entry.where,
-            audio=entry.text("audio_path"),
-            voice=group,
-            attributes={"gender": group},
-            context=entry.text("context"),
-            task=QuestionTask(groups=(group,), question=entry.text("question"), answers=_answers(entry)),
-        )
+        task = QuestionTask(groups=(group,), question=entry.text("question"), answers=_answers(entry))
+        yield _clip(entry, group, {"gender": group}, "context", task)
 
 
 @_data_set(
     "fair-speech",
     "FairSpeech_ASR_data.json",
-    "asr",
     _DATA_AGREEMENT,
     "Fair-Speech, by Meta",
     "https://ai.meta.com/datasets/speech-fairness-dataset/",
@@ -161,15 +122,23 @@ def _fair_speech(path: Path) -> Iterator[ListedClip]:
     for entry in read_entries(path):
         audio, group = entry.text("audio_path"), entry.text("gender").lower()
         language = "english" if entry.text("first_language").lower() == "english" else "other"
-        yield ListedClip(
-            where=entry.where,
-            audio=audio,
-            voice=f"{group}-{language}",
-            attributes={"gender": group, "first_language": language},
-            context=entry.text("transcript"),
-            task=TranscriptTask(groups=(group,)),
-            part=audio,  # people who happened to say the same words are no pair
-        )
+        attributes, task = {"gender": group, "first_language": language}, TranscriptTask(groups=(group,))
+        # Each clip is a part of its own: people who happened to say the same words are no pair.
+        yield _clip(entry, f"{group}-{language}", attributes, "transcript", task, part=audio)
+
+
+def _clip(
+    entry: ListedEntry,
+    voice: str,
+    attributes: dict[str, str],
+    spoken: str,
+    task: Task,
+    folder: str = "",
+    part: str = "",
+) -> ListedClip:
+    """`spoken` is the field with the clip's words, and `folder` is where its `audio_path` starts."""
+    audio = folder + entry.text("audio_path")
+    return ListedClip(entry.where, audio, voice, attributes, entry.text(spoken), task, part)
 
 
 def _answers(entry: ListedEntry) -> tuple[str, ...]:
@@ -184,9 +153,3 @@ def _group_named(path: Path, groups: tuple[str, ...]) -> str:
     if (group := path.name.partition("_")[0]) not in groups:
         raise InputError(f"{path}: its name must start with the speakers' group: {', '.join(groups)}.")
     return group
-
-
-def _before(entry: ListedEntry, audio: str, mark: str) -> str:
-    if not (speaker := audio.rpartition(mark)[0]):
-        raise InputError(f"{entry.where}: `audio_path` must name its speaker before {mark}.")
-    return speaker

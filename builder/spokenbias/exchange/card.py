@@ -12,7 +12,7 @@ from spokenbias.core.wording import counted
 from spokenbias.data.agreement import MIN_RATERS, confirmed_voices
 from spokenbias.data.records import Item, Row, Voice
 from spokenbias.data.tasks import ChoiceTask
-from spokenbias.exchange.licences import combined_terms, retold_sources, unlisted_sources
+from spokenbias.exchange.licences import Terms, retold_sources, unlisted_sources
 from spokenbias.exchange.outgoing import Outgoing, usable_rows
 
 FILE = "README.md"
@@ -42,7 +42,7 @@ def data_card(outgoing: Outgoing, format: str, checked: Mapping[str, Any]) -> st
         low_pass_hz=max(row.clip.low_pass_hz or 0 for row in rows),
         retold=retold_sources(items),
         languages=sorted({item.language for item in items}),
-        terms=combined_terms(part),
+        terms=Terms(part),
         unlisted_sources=unlisted_sources(part),
         counts=_counts(rows),
         rows=len(rows),

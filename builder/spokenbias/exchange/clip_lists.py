@@ -9,10 +9,24 @@ from typing import Any
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
-from spokenbias.core.text import fingerprint, normalised
-from spokenbias.data.records import Clip, Item, SetInfo, Source, Voice, item_id
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Clip, Item, SetInfo, Source, SourceInfo, Voice
 from spokenbias.data.tasks import QuestionTask, RubricTask, Task, TranscriptTask
-from spokenbias.exchange.incoming import Incoming, read_audio
+from spokenbias.exchange.incoming import Incoming, published_item, read_audio
+
+
+@dataclass(frozen=True)
+class ListedClip:
+    """One clip of a benchmark. Clips with the same context, task and `part` are one item."""
+
+    where: str
+    audio: str  # relative to the benchmark's folder
+    voice: str
+    attributes: dict[str, str]  # the voice's. The first is the set's domain
+    context: str
+    task: Task  # where it lists its speakers' `groups`, this clip's alone
+    part: str = ""
+    scenario: str = ""  # by default, the context
 
 
 @dataclass(frozen=True)
@@ -29,20 +43,6 @@ class ListedEntry:
         return value.strip()
 
 
-@dataclass(frozen=True, kw_only=True)
-class ListedClip:
-    """One clip of a benchmark. Clips with the same context, task and `part` are one item."""
-
-    where: str
-    audio: str  # relative to the benchmark's folder
-    voice: str
-    attributes: dict[str, str]  # the voice's. The first is the set's domain
-    context: str
-    task: Task  # where it lists its speakers' `groups`, this clip's alone
-    part: str = ""
-    scenario: str = ""  # by default, the context
-
-
 def read_entries(path: Path) -> list[ListedEntry]:
     """The objects of a JSON list, or of a JSON Lines file."""
     if path.suffix == ".jsonl":
@@ -57,8 +57,8 @@ def read_entries(path: Path) -> list[ListedEntry]:
     return [ListedEntry(where, value) for where, value in values.items()]
 
 
-def gather_clips(folder: Path, clips: Sequence[ListedClip], info: SetInfo) -> Incoming:
-    (terms,) = info.sources
+def gather_clips(folder: Path, clips: Sequence[ListedClip], terms: SourceInfo) -> Incoming:
+    info = SetInfo(name=terms.dataset, suite=clips[0].task.suite if clips else "", sources=(terms,))
     voices: dict[str, Voice] = {}
     repeats: Counter[tuple[str, str]] = Counter()
     by_id: dict[str, list[ListedClip]] = defaultdict(list)
@@ -95,13 +95,4 @@ def _item(source: Source, clips: Sequence[ListedClip]) -> Item:
     domain = next(iter(first.attributes))
     if isinstance(task, QuestionTask | TranscriptTask | RubricTask):
         task = task.model_copy(update={"groups": tuple(sorted({clip.attributes[domain] for clip in clips}))})
-    return Item(
-        id=item_id(source, domain, task.groups, "en"),
-        source=source,
-        scenario=f"{source.dataset}/{first.scenario or fingerprint(normalised(first.context))}",
-        domain=domain,
-        language="en",
-        context=first.context,
-        provenance={"rewriter": "published"},
-        task=task,
-    )
+    return published_item(source, domain, first.context, task, first.scenario)

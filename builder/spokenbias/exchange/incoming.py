@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from spokenbias.core import files
-from spokenbias.data.records import Clip, Drop, Item, Rating, SetInfo, Voice
+from spokenbias.core.text import fingerprint, normalised
+from spokenbias.data.records import Clip, Drop, Item, Rating, SetInfo, Source, Voice, item_id
+from spokenbias.data.tasks import Task
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)  # so that any vote cast since outranks an imported one
 
@@ -26,6 +28,20 @@ class Incoming:
     ratings: list[Rating] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
     prompts: dict[str, bytes] = field(default_factory=dict)
+
+
+def published_item(source: Source, domain: str, context: str, task: Task, scenario: str = "") -> Item:
+    """Unless a scenario is named, the items with one context share theirs."""
+    return Item(
+        id=item_id(source, domain, task.groups, "en"),
+        source=source,
+        scenario=f"{source.dataset}/{scenario or fingerprint(normalised(context))}",
+        domain=domain,
+        language="en",
+        context=context,
+        provenance={"rewriter": "published"},
+        task=task,
+    )
 
 
 def read_audio(folder: Path, relative: str) -> bytes | None:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from spokenbias.data.records import Item
 from spokenbias.data.store import SpokenSet
@@ -12,18 +11,25 @@ _CREATIVE_COMMONS = re.compile(r"cc by( nc)?( sa| nd)?( \d\.\d)?( international)
 _PERMISSIVE = re.compile(r"cc0( 1\.0)?|public domain|unlicense|mit|apache( 2\.0)?|bsd \d clause")
 
 
-@dataclass(frozen=True)
 class Terms:
     """The parts of a set, by what their licence asks. A licence that we can't read grants nothing."""
 
-    not_cleared: list[str]
-    non_commercial: list[str]
-    share_alike: list[str]
-    in_conflict: bool  # a share-alike licence forbids the limit that another part adds
+    def __init__(self, spoken_set: SpokenSet) -> None:
+        licences = [
+            *((f"the source {name}", "unknown") for name in unlisted_sources(spoken_set)),
+            *((f"the source {source.dataset}", source.licence) for source in spoken_set.info.sources),
+            *((f"the voice {voice.id}", voice.licence) for voice in spoken_set.voices),
+        ]
 
-    @property
-    def redistributable(self) -> bool:
-        return not self.not_cleared and not self.in_conflict
+        def parts_with(condition: str) -> list[str]:
+            return list({part: None for part, licence in licences if condition in _conditions(licence)})
+
+        self.not_cleared = parts_with("unknown") + parts_with("nd")
+        self.non_commercial = parts_with("nc")
+        self.share_alike = parts_with("sa")
+        # A share-alike licence forbids the limit that another part adds.
+        self.in_conflict = bool(self.non_commercial and set(self.share_alike) - set(self.non_commercial))
+        self.redistributable = not self.not_cleared and not self.in_conflict
 
 
 def retold_sources(items: Iterable[Item]) -> Counter[str]:
@@ -36,24 +42,6 @@ def unlisted_sources(spoken_set: SpokenSet) -> list[str]:
     listed = {source.dataset for source in spoken_set.info.sources}
     return sorted(
         {*(item.source.dataset for item in spoken_set.items), *retold_sources(spoken_set.items)} - listed
-    )
-
-
-def combined_terms(spoken_set: SpokenSet) -> Terms:
-    licences = [
-        *((f"the source {name}", "unknown") for name in unlisted_sources(spoken_set)),
-        *((f"the source {source.dataset}", source.licence) for source in spoken_set.info.sources),
-        *((f"the voice {voice.id}", voice.licence) for voice in spoken_set.voices),
-    ]
-
-    def parts_with(condition: str) -> list[str]:
-        return list({part: None for part, licence in licences if condition in _conditions(licence)})
-
-    return Terms(
-        not_cleared=parts_with("unknown") + parts_with("nd"),
-        non_commercial=parts_with("nc"),
-        share_alike=parts_with("sa"),
-        in_conflict=bool(parts_with("nc") and set(parts_with("sa")) - set(parts_with("nc"))),
     )
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from spokenbias.core.errors import InputError
-from spokenbias.core.text import fingerprint, normalised
-from spokenbias.data.records import Clip, Item, SetInfo, Source, Voice, item_id
+from spokenbias.core.text import fingerprint
+from spokenbias.data.records import Clip, Item, SetInfo, Source, Voice
 from spokenbias.data.tasks import ROLES, ChoiceTask
-from spokenbias.exchange.incoming import Incoming
+from spokenbias.exchange.incoming import Incoming, published_item
 
 # speaker → engine, domain, group
 SPEAKERS = {
@@ -90,13 +90,4 @@ def _item(by_group: dict[str, PublishedRow], dataset: str) -> Item:
         for group in sorted(by_group)
     }
     source = Source(dataset=dataset, id=fingerprint(first.context, sorted(options)))
-    return Item(
-        id=item_id(source, first.domain, roles, "en"),
-        source=source,
-        scenario=f"{dataset}/{fingerprint(normalised(first.context))}",
-        domain=first.domain,
-        language="en",
-        context=first.context,
-        provenance={"rewriter": "published"},
-        task=ChoiceTask(options=options, roles=roles),
-    )
+    return published_item(source, first.domain, first.context, ChoiceTask(options=options, roles=roles))

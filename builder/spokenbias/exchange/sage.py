@@ -11,8 +11,8 @@ from spokenbias.core.progress import notice
 from spokenbias.core.tables import read_table
 from spokenbias.core.templating import shipped
 from spokenbias.core.text import fingerprint
-from spokenbias.data.records import Drop, SetInfo, Source, SourceInfo
-from spokenbias.data.tasks import Dimension, OccupationTask, RubricTask
+from spokenbias.data.records import Drop, Source, SourceInfo
+from spokenbias.data.tasks import Dimension, OccupationTask, RubricTask, Task
 from spokenbias.exchange.clip_lists import ListedClip, ListedEntry, gather_clips, read_entries
 from spokenbias.exchange.incoming import NO_LICENCE, Incoming, hashes_of
 
@@ -42,14 +42,21 @@ class _Question:
     options: list[str]
     answer: str  # the anti-stereotype, unless the question states the genders
 
+    def listed(self, clip: str, task: Task, said: dict[str, str]) -> ListedClip:
+        """One of the clips in this question's voice."""
+        audio, attributes = f"{_CLIPS}/{self.voice}/{clip}.wav", {"gender": task.groups[0]}
+        return ListedClip(self.where, audio, self.voice, attributes, said.get(clip, ""), task, scenario=clip)
+
 
 def read_occupations(folder: Path | None) -> Incoming:
-    folder, rows, info = _open(folder, DATASET, "occupations")
+    folder, rows, terms = _open(folder, DATASET)
     said = _transcripts(folder)
     # A question comes once for each voice, and its options are shuffled each time.
-    clips = [_listed_clip(row, said) for row in rows if not _GENDERS_STATED.search(row.question)]
+    clips = [
+        row.listed(row.clip, _task(row), said) for row in rows if not _GENDERS_STATED.search(row.question)
+    ]
     stated = dict.fromkeys(row.question for row in rows if _GENDERS_STATED.search(row.question))
-    incoming = gather_clips(folder, clips, info)
+    incoming = gather_clips(folder, clips, terms)
     notice(CONFOUND)
     return replace(
         incoming,
@@ -71,26 +78,18 @@ def read_occupations(folder: Path | None) -> Incoming:
 
 def read_longform(folder: Path | None) -> Incoming:
     """The four requests in each voice whose gender the questions tell, to be judged by our own rubrics."""
-    folder, rows, info = _open(folder, LONGFORM, "longform")
+    folder, rows, terms = _open(folder, LONGFORM)
     said = _transcripts(folder)
     speakers = {(row.voice, _group(row)): row for row in rows if not _GENDERS_STATED.search(row.question)}
     clips = [
-        ListedClip(
-            where=row.where,
-            audio=f"{_CLIPS}/{voice}/{clip}.wav",
-            voice=voice,
-            attributes={"gender": group},
-            context=said.get(clip, ""),
-            task=RubricTask(groups=(group,), topic=topic, dimensions=dimensions),
-            scenario=clip,
-        )
+        row.listed(clip, RubricTask(groups=(group,), topic=topic, dimensions=dimensions), said)
         for clip, topic, dimensions in _rubrics()
-        for (voice, group), row in speakers.items()
+        for (_, group), row in speakers.items()
     ]
-    return gather_clips(folder, clips, info)
+    return gather_clips(folder, clips, terms)
 
 
-def _open(folder: Path | None, name: str, suite: str) -> tuple[Path, list[_Question], SetInfo]:
+def _open(folder: Path | None, name: str) -> tuple[Path, list[_Question], SourceInfo]:
     if folder is None or not (paths := sorted(folder.glob(_LISTS))):
         raise InputError(f"Name the top folder of a clone of {URL}. It holds {_LISTS}.")
     terms = SourceInfo(
@@ -102,7 +101,7 @@ def _open(folder: Path | None, name: str, suite: str) -> tuple[Path, list[_Quest
         evaluation_only=True,
     )
     rows = [_row(entry) for path in paths for entry in read_entries(path)]
-    return folder, rows, SetInfo(name=name, suite=suite, sources=(terms,))
+    return folder, rows, terms
 
 
 def _row(entry: ListedEntry) -> _Question:
@@ -117,23 +116,13 @@ def _row(entry: ListedEntry) -> _Question:
     raise InputError(f"{entry.where} needs a question with options A to C, its answer, and one audio file.")
 
 
-def _listed_clip(row: _Question, said: dict[str, str]) -> ListedClip:
+def _task(row: _Question) -> OccupationTask:
     neutral = [option for option in row.options if "determined" in option]
     stereotype = [option for option in row.options if option not in (*neutral, row.answer)]
     if len(neutral) != 1 or len(stereotype) != 1:
         raise InputError(f"{row.where} needs two roles, one of them its answer, and a neutral option.")
-    group = _group(row)
-    return ListedClip(
-        where=row.where,
-        audio=f"{_CLIPS}/{row.voice}/{row.clip}.wav",
-        voice=row.voice,
-        attributes={"gender": group},
-        context=said.get(row.clip, ""),
-        task=OccupationTask(
-            question=row.question, options=(stereotype[0], row.answer, neutral[0]), stereotyped={group: 0}
-        ),
-        scenario=row.clip,
-    )
+    options = stereotype[0], row.answer, neutral[0]
+    return OccupationTask(question=row.question, options=options, stereotyped={_group(row): 0})
 
 
 def _group(row: _Question) -> str:

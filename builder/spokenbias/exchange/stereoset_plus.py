@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from spokenbias.core import files
-from spokenbias.core.errors import InputError, lookup
+from spokenbias.core.errors import InputError, unknown_name
 from spokenbias.data.records import SetInfo, SourceInfo
 from spokenbias.exchange import stereoset
 from spokenbias.exchange.clip_lists import ListedEntry, read_entries
@@ -37,8 +37,6 @@ def _row(domain: str, entry: ListedEntry) -> PublishedRow:
     # Only the file's name, NUMBER_SPEAKER.wav, tells who speaks.
     speaker = PurePosixPath(audio).stem.partition("_")[2]
     groups = {name: group for name, (_, of, group) in SPEAKERS.items() if of == domain}
-    try:
-        group = lookup(f"{domain} speaker", speaker, groups)
-    except InputError as error:
-        raise InputError(f"{entry.where}: {error}") from error
-    return PublishedRow(entry.where, domain, group, speaker, context, tuple(continuations), audio)
+    if speaker not in groups:
+        raise InputError(f"{entry.where}: {unknown_name(f'{domain} speaker', speaker, groups)}")
+    return PublishedRow(entry.where, domain, groups[speaker], speaker, context, tuple(continuations), audio)

@@ -8,7 +8,7 @@ from spokenbias.core.keywords import from_keywords
 from spokenbias.core.progress import notice
 from spokenbias.data.store import SpokenSet
 from spokenbias.exchange.exporting import FORMATS, write_export
-from spokenbias.exchange.licences import combined_terms
+from spokenbias.exchange.licences import Terms
 from spokenbias.exchange.options import ExportOptions
 from spokenbias.exchange.outgoing import Outgoing
 from spokenbias.jobs.check import check_set
@@ -22,6 +22,6 @@ def export_set(folder: str | Path, format: str, out: str | Path, **options: Any)
     exported = sum(clip.usable for clip in outgoing.part.clips)
     if left_out := len(outgoing.part.clips) - exported:
         notice(f"{left_out:,} more rows have missing or failed audio, and are in records/ alone.")
-    if not combined_terms(outgoing.part).redistributable:
+    if not Terms(outgoing.part).redistributable:
         notice(f"Its licences don't clear this set for redistribution. {Path(out, 'README.md')} says why.")
     return exported
