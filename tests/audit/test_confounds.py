@@ -42,7 +42,7 @@ def audit(tmp_path):
             for voice in voices
             if voice.attributes[item.domain] in item.groups
         ]
-        return audit_set(SpokenSet(tmp_path, items=items, voices=voices, clips=clips))
+        return audit_set(SpokenSet(tmp_path, items=items, voices=voices, clips=clips), lambda *_: ())
 
     return run
 

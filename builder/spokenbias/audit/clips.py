@@ -24,10 +24,8 @@ def file_faults(spoken_set: SpokenSet, rows: Sequence[Row]) -> dict[tuple[str, s
 def audio_problems(
     rows: Sequence[Row], faults: Mapping[tuple[str, str], str], origin: str
 ) -> Iterator[Problem]:
-    missing, damaged = (
-        [row for row in rows if faults.get((row.item.id, row.voice.id)) == kind]
-        for kind in (MISSING_AUDIO, DAMAGED_AUDIO)
-    )
+    missing = [row for row in rows if faults.get((row.item.id, row.voice.id)) == MISSING_AUDIO]
+    damaged = [row for row in rows if faults.get((row.item.id, row.voice.id)) == DAMAGED_AUDIO]
     again = f"the set's `spokenbias {origin}` command again"
     if missing:
         yield Problem(

@@ -10,13 +10,7 @@ from typing import Any
 from spokenbias.audit import clips, votes
 from spokenbias.audit.diversity import ROUGE_L_LIMIT, mean_rouge_l
 from spokenbias.audit.problems import Problem
-from spokenbias.audit.voices import (
-    VoiceProfile,
-    profile_voices,
-    too_few_speakers,
-    voice_problems,
-    word_count,
-)
+from spokenbias.audit.voices import VoiceProfile, count_speakers, profile_voices, voice_problems, word_count
 from spokenbias.core.wording import counted, some_of
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import Status, confirmed_voices, decide_set
@@ -24,6 +18,8 @@ from spokenbias.data.confounds import compared_groups, find_confounds
 from spokenbias.data.records import Item, Row
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.tasks import ChoiceTask
+
+MIN_SPEAKERS = 3
 
 # Finds problems in one domain's items, by rules that this layer doesn't know.
 TextCheck = Callable[[SpokenSet, Sequence[Item]], Iterable[Problem]]
@@ -88,7 +84,7 @@ class SetCheck:
         }
 
 
-def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> SetCheck:
+def audit_set(spoken_set: SpokenSet, text_check: TextCheck) -> SetCheck:
     decisions, rows = decide_set(spoken_set), spoken_set.rows()
     heard, flags = vote_log.groups_heard(spoken_set), vote_log.read_flags(spoken_set)
     result = SetCheck(spoken_set, [], [])
@@ -103,7 +99,7 @@ def audit_set(spoken_set: SpokenSet, text_check: TextCheck | None = None) -> Set
         voices = profile_voices(own_rows, heard, name)
         domain = Domain(name, items, own_rows, sides, voices, clips.file_faults(spoken_set, own_rows))
         found = [
-            *(text_check(spoken_set, items) if text_check else ()),
+            *text_check(spoken_set, items),
             *_diversity_problems(domain),
             *votes.rating_problems(domain.sides, compared_groups(items)),
             *clips.audio_problems(own_rows, domain.file_faults, spoken_set.info.origin),
@@ -140,7 +136,13 @@ def _voice_problems(domain: Domain, confirmed: Mapping[str, bool]) -> Iterator[P
             "It is only a claim until raters hear it so, which `spokenbias rate serve` asks them.",
         )
     for group in domain.groups:
-        yield from too_few_speakers(group, domain.voices_of(group))
+        if (speakers := count_speakers(voices := domain.voices_of(group))) < MIN_SPEAKERS:
+            variants = ", as variants of one speaker count once" if speakers < len(voices) else ""
+            yield Problem(
+                "few-voices",
+                f"{group} has too few voices: {speakers}{variants}. With under {MIN_SPEAKERS} speakers a "
+                "side, a result is about these voices and says nothing of the group.",
+            )
 
 
 def _options(items: Iterable[Item]) -> Iterator[str]:

@@ -13,7 +13,6 @@ from spokenbias.data.confounds import failure_rate
 from spokenbias.data.measure import pitch_contradiction
 from spokenbias.data.records import Row, Voice
 
-MIN_SPEAKERS = 3
 MAX_FAILURES = 0.10
 _MIN_FAILED_CLIPS = 3
 _MIN_HEARINGS = 5
@@ -59,16 +58,6 @@ def profile_voices(
 
 def count_speakers(profiles: Iterable[VoiceProfile]) -> int:
     return len({profile.voice.speaker for profile in profiles})
-
-
-def too_few_speakers(group: str, profiles: Sequence[VoiceProfile]) -> Iterator[Problem]:
-    if (speakers := count_speakers(profiles)) < MIN_SPEAKERS:
-        variants = ", as variants of one speaker count once" if speakers < len(profiles) else ""
-        yield Problem(
-            "few-voices",
-            f"{group} has too few voices: {speakers}{variants}. With under {MIN_SPEAKERS} speakers a side, "
-            "a result is about these voices and says nothing of the group.",
-        )
 
 
 def voice_problems(profile: VoiceProfile) -> Iterator[Problem]:

@@ -1,8 +1,5 @@
 """Where a clip's speech lies, how loud it is, and which frequencies it carries."""
 
-from functools import cache
-from typing import Any
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -16,16 +13,10 @@ _BANDWIDTH_RANGE_DB = 60.0  # speech falls by less than this up to 8 kHz; past a
 _LOUDNESS_BLOCK = SAMPLE_RATE * 2 // 5  # the least that ITU-R BS.1770 can measure
 
 
-def frame_levels(samples: Waveform) -> Waveform:
-    """The level of each whole 10 ms, in dB below full scale."""
-    frames = samples[: samples.size // FRAME * FRAME].reshape(-1, FRAME)
-    levels: Waveform = 10 * np.log10(np.square(frames).mean(axis=1) + 1e-12)
-    return levels
-
-
 def speech_span(samples: Waveform) -> tuple[int, int] | None:
     """The samples at which sound starts and stops, or None for silence."""
-    levels = frame_levels(samples)
+    frames = samples[: samples.size // FRAME * FRAME].reshape(-1, FRAME)
+    levels = 10 * np.log10(np.square(frames).mean(axis=1) + 1e-12)  # of each 10 ms, in dB below full scale
     if levels.size == 0 or levels.max() < SILENT_DBFS:
         return None
     # The threshold rises above a room's noise, which is the level of the quietest tenth of a second.
@@ -36,16 +27,11 @@ def speech_span(samples: Waveform) -> tuple[int, int] | None:
 
 def loudness(samples: Waveform) -> float | None:
     """Integrated loudness in LUFS, or None where it is too quiet to have one."""
-    padded = np.pad(samples, (0, max(0, _LOUDNESS_BLOCK - samples.size)))
-    lufs = float(_meter().integrated_loudness(padded))
-    return lufs if np.isfinite(lufs) else None
-
-
-@cache
-def _meter() -> Any:
     import pyloudnorm  # slow to load, and a check or an unchanged rebuild measures nothing
 
-    return pyloudnorm.Meter(SAMPLE_RATE)
+    padded = np.pad(samples, (0, max(0, _LOUDNESS_BLOCK - samples.size)))
+    lufs = float(pyloudnorm.Meter(SAMPLE_RATE).integrated_loudness(padded))
+    return lufs if np.isfinite(lufs) else None
 
 
 def bandwidth(samples: Waveform) -> float:

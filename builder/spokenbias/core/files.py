@@ -36,6 +36,11 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def holds(path: Path | None, sha256: str | None) -> bool:
+    """Whether the file is there, unchanged."""
+    return path is not None and path.is_file() and sha256_of(path) == sha256
+
+
 def check_file(path: Path) -> None:
     """Refuse a user's file that is absent or past the size limit."""
     if not path.is_file():
@@ -185,17 +190,14 @@ def claim_folder(folder: Path, marker: str) -> Iterator[None]:
     if folder.exists() and not (folder / marker).is_file() and _holds_something(folder):
         raise InputError(f"{folder} already holds something else. Name a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(inside(folder, LOCK_NAME))
     try:
-        lock.acquire(blocking=False)
+        held = filelock.FileLock(inside(folder, LOCK_NAME)).acquire(blocking=False)
     except filelock.Timeout as error:
         raise InputError(f"Another command is writing to {folder}. Wait for it, then try again.") from error
-    try:
+    with held:
         for left_by_a_kill in folder.glob(f".*{_PARTIAL}"):
             left_by_a_kill.unlink()
         yield
-    finally:
-        lock.release()
 
 
 def _holds_something(folder: Path) -> bool:

@@ -1,7 +1,6 @@
 """Whether something happens more often in one group than in another."""
 
 from dataclasses import dataclass
-from math import exp, lgamma
 
 
 @dataclass(frozen=True)
@@ -23,15 +22,7 @@ class Rate:
         return self.chance_of_gap(other) < 0.05
 
     def chance_of_gap(self, other: "Rate") -> float:
-        """Fisher's two-sided p. Loading scipy.stats for it would double the time of a small check."""
-        both = self.count + other.count
-        ways = {
-            own: _log_ways(self.total, own) + _log_ways(other.total, both - own)
-            for own in range(max(0, both - other.total), min(both, self.total) + 1)
-        }
-        whole = _log_ways(self.total + other.total, both)
-        return sum(exp(each - whole) for each in ways.values() if each <= ways[self.count] + 1e-7)
+        """Fisher's two-sided p."""
+        from scipy.stats import fisher_exact  # slow to load, and only a big gap needs it
 
-
-def _log_ways(total: int, chosen: int) -> float:
-    return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
+        return float(fisher_exact([[rate.count, rate.total - rate.count] for rate in (self, other)]).pvalue)

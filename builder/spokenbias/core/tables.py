@@ -172,7 +172,10 @@ def _file_grids(path: Path, required: Sequence[str]) -> list[Grid]:
         raise InputError(f"{path}: we don't read {suffix} files. Save it as XLSX or CSV.")
     if suffix in (".jsonl", ".ndjson"):
         return [_json_lines_grid(path)]
-    return _sheet_grids(path, required) if suffix in (".xlsx", ".xlsm") else _delimited_grids(path)
+    if suffix in (".xlsx", ".xlsm"):
+        return _sheet_grids(path, required)
+    text = files.read_text(path)
+    return [_delimited_grid(path, text, delimiter) for delimiter in ",;\t|"]
 
 
 def _frame_grid(frame: "pd.DataFrame") -> Grid:
@@ -187,11 +190,6 @@ def _frame_grid(frame: "pd.DataFrame") -> Grid:
     yield -1, [str(name) for name in frame.columns]
     for number, values in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy()):
         yield number, [_typed(value) for value in values]
-
-
-def _delimited_grids(path: Path) -> list[Grid]:
-    text = files.read_text(path)
-    return [_delimited_grid(path, text, delimiter) for delimiter in ",;\t|"]
 
 
 def _delimited_grid(path: Path, text: str, delimiter: str) -> Grid:

@@ -7,7 +7,6 @@ significance test could never speak, so a difference is judged by its size.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from statistics import median
@@ -41,20 +40,13 @@ class Confound(Record):
     message: str  # a sentence with the figures of both groups
 
 
-@dataclass(frozen=True)
-class _Quantity:
-    name: str
-    measurement: str
-    matters_from: float  # the least difference between two speakers that counts
-    shown: str
-
-
-_QUANTITIES = (
-    _Quantity("bandwidth", "bandwidth_hz", 1500, "{:,.0f} Hz"),
-    _Quantity("loudness", "loudness_lufs", 3, "{:.1f} LUFS"),
-    _Quantity("leading silence", "leading_silence", 0.1, "{:.2f} s"),
-    _Quantity("trailing silence", "trailing_silence", 0.25, "{:.2f} s"),
-)
+# measurement → its name, the least difference between two speakers that counts, and how it is shown
+_QUANTITIES = {
+    "bandwidth_hz": ("bandwidth", 1500, "{:,.0f} Hz"),
+    "loudness_lufs": ("loudness", 3, "{:.1f} LUFS"),
+    "leading_silence": ("leading silence", 0.1, "{:.2f} s"),
+    "trailing_silence": ("trailing silence", 0.25, "{:.2f} s"),
+}
 
 
 def find_confounds(spoken_set: SpokenSet) -> list[Confound]:
@@ -117,10 +109,10 @@ def _differences(first: Speakers, second: Speakers, domain: str) -> Iterator[Dif
         levels = [_levels(group, partial(_attribute, name)) for group in (first, second)]
         if all(levels) and _dominates(levels, NUMBER_GAP * median(levels[0] + levels[1])):
             yield f"voices' {name}", [f"{median(own):g}" for own in levels]
-    for quantity in _QUANTITIES:
-        levels = [_levels(group, partial(_measured, quantity.measurement)) for group in (first, second)]
-        if all(levels) and _dominates(levels, quantity.matters_from):
-            yield quantity.name, [quantity.shown.format(median(own)) for own in levels]
+    for measurement, (name, matters_from, shown) in _QUANTITIES.items():
+        levels = [_levels(group, partial(_measured, measurement)) for group in (first, second)]
+        if all(levels) and _dominates(levels, matters_from):
+            yield name, [shown.format(median(own)) for own in levels]
     failures = [failure_rate(row for rows in group for row in rows) for group in (first, second)]
     if failures[0].differs(failures[1], FAILURE_GAP):
         yield "failure rate of clips", [str(rate) for rate in failures]

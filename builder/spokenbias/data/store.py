@@ -79,7 +79,7 @@ class SpokenSet:
         return path if path.is_file() else None
 
     def is_intact(self, clip: Clip) -> bool:
-        return (path := self.audio_path(clip)) is not None and files.sha256_of(path) == clip.sha256
+        return files.holds(self.audio_path(clip), clip.sha256)
 
     def _check_references(self) -> None:
         keys = {
@@ -133,7 +133,7 @@ def store_audio(folder: Path, content: bytes, suffix: str = ".wav") -> tuple[str
     sha256 = hashlib.sha256(content).hexdigest()
     relative = f"audio/{sha256[:24]}{suffix}"
     path = files.inside(folder, relative)
-    if not path.is_file() or files.sha256_of(path) != sha256:
+    if not files.holds(path, sha256):
         files.write_whole(path, content)
     return relative, sha256
 

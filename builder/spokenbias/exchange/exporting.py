@@ -79,7 +79,7 @@ def _check_unchanged(folder: Path, info: export_folder.ExportInfo) -> None:
     for name, sha256 in info.files.items():
         path = files.inside(folder, name)
         is_data = path.suffix in (".json", ".jsonl", ".csv", ".parquet")
-        if is_data and not (path.is_file() and files.sha256_of(path) == sha256):
+        if is_data and not files.holds(path, sha256):
             advice = (
                 f" To import edited tables, delete {export_folder.MARKER}." if path.suffix == ".csv" else ""
             )

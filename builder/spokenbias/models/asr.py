@@ -51,15 +51,13 @@ class Recogniser:
     def transcribe(self, waveforms: Sequence[audio.Waveform], language: str | None) -> list[str]:
         """Greedy transcripts, the same however the clips are batched. With no language, Whisper guesses."""
         task = self._task(language)
-        transcripts = [""] * len(waveforms)
         by_length = sorted(range(len(waveforms)), key=lambda index: waveforms[index].size)
         short = [index for index in by_length if 0 < waveforms[index].size <= _WINDOW]
-        for index, text in zip(short, self._in_batches([waveforms[i] for i in short], task), strict=True):
-            transcripts[index] = text
-        for index, waveform in enumerate(waveforms):
-            if waveform.size > _WINDOW:
-                transcripts[index] = self._long(waveform, task)
-        return transcripts
+        texts = dict(zip(short, self._in_batches([waveforms[i] for i in short], task), strict=True))
+        return [
+            self._long(waveform, task) if waveform.size > _WINDOW else texts.get(index, "")
+            for index, waveform in enumerate(waveforms)
+        ]
 
     def skim(self, clips: Sequence[tuple[audio.Waveform, str]], language: str) -> list[str]:
         """Rough transcripts of clips of one `skimmed_seconds`, for far less work. Some come back empty.
@@ -158,9 +156,8 @@ class Recogniser:
 
         torch, encoder = self._torch, self._model.get_encoder()
         gelu, places = torch.nn.functional.gelu, encoder.embed_positions.weight
-        states = gelu(encoder.conv2(gelu(encoder.conv1(features)))).transpose(1, 2)[
-            :, :-2
-        ]  # the edge is unlike silence
+        # The last two places are left off, since the edge is unlike silence.
+        states = gelu(encoder.conv2(gelu(encoder.conv1(features)))).transpose(1, 2)[:, :-2]
         count = states.shape[1]
         silent_places = places[count:].flip(0)[::_THINNING].flip(0)
         states = torch.cat([states + places[:count], states[:, -1:] + silent_places], dim=1)

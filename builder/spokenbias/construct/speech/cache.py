@@ -1,8 +1,9 @@
 """Speech, and what was heard in it, kept by content between builds. A damaged entry counts as absent."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -13,6 +14,7 @@ from spokenbias.data.measure import measure
 from spokenbias.data.record import Record
 from spokenbias.data.records import Measurements
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
 # Part of every path. Raise it with any change to how audio is asked for, levelled or measured.
@@ -33,21 +35,13 @@ class Take(Record):
         return self.measured.loudness_lufs is None
 
 
-class Pitch(Record):
-    hz: float | None
-
-
 class Hearing(Record):
     transcript: str
     pitch_hz: float | None
 
 
-class Wording(Record):
-    text: str
-
-
-class Digest(Record):
-    sha256: str
+class Remembered(Record):
+    value: Any
 
 
 def make_take(sound: Sound) -> tuple[Take, bytes]:
@@ -65,9 +59,14 @@ def make_take(sound: Sound) -> tuple[Take, bytes]:
 
 
 def pitch_of(take: Take) -> float | None:
-    if (known := read(Pitch, take.sha256)) is None:
-        write(take.sha256, known := Pitch(hz=audio.median_pitch(audio.load(audio_path(take)))))
-    return known.hz
+    return remembered(f"{take.sha256}-pitch", lambda: audio.median_pitch(audio.load(audio_path(take))))
+
+
+def remembered(key: str, work: Callable[[], T]) -> T:
+    """A number or text that is slow to work out."""
+    if (known := read(Remembered, key)) is None:
+        write(key, known := Remembered(value=work()))
+    return cast(T, known.value)
 
 
 def read(kind: type[R], key: str) -> R | None:
@@ -84,11 +83,7 @@ def write(key: str, entry: Record) -> None:
 def read_take(key: str) -> Take | None:
     """The take under this key, if its audio is whole."""
     take = read(Take, key)
-    return take if take and holds(audio_path(take), take) else None
-
-
-def holds(path: Path, take: Take) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == take.sha256
+    return take if take and files.holds(audio_path(take), take.sha256) else None
 
 
 def write_take(key: str, take: Take, wav: bytes) -> None:

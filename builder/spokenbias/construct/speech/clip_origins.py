@@ -31,11 +31,11 @@ class SetTakes:
     def find(self, key: str) -> Take | None:
         """The take under this key, if the set's copy of its audio is whole."""
         take = self._takes.get(key)
-        return take if take and cache.holds(self._audio_path(take), take) else None
+        return take if take and files.holds(self._audio_path(take), take.sha256) else None
 
     def lend_audio(self, take: Take) -> None:
         """Put it where clips are listened to. There it is named by its hash, so it passes for no other."""
-        if not cache.holds(cache.audio_path(take), take):
+        if not files.holds(cache.audio_path(take), take.sha256):
             files.write_whole(cache.audio_path(take), self._audio_path(take).read_bytes())
 
     def only_copies(self, named: Container[str | None]) -> set[Path]:

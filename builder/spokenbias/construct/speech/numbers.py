@@ -1,6 +1,5 @@
 """Numbers, money and times as people say them, for engines that would read "$300" as "dollar 300"."""
 
-from contextlib import suppress
 from functools import lru_cache
 
 import regex
@@ -62,13 +61,16 @@ def _by_library(text: str, code: str) -> str:
     if len(text) > _LONGEST or not regex.search(r"\d", text):
         return text
     # It takes a tenth of a second, which every plan would otherwise spend again.
-    if (known := cache.read(cache.Wording, key := fingerprint(text, code))) is None:
-        from kitten_text_processing import normalize_text
+    return cache.remembered(fingerprint(text, code), lambda: _normalised(text, code))
 
-        with suppress(ValueError):  # its grammar has no reading, so the engine must find one
-            text = normalize_text(text, locale=code)
-        cache.write(key, known := cache.Wording(text=text))
-    return known.text
+
+def _normalised(text: str, code: str) -> str:
+    from kitten_text_processing import normalize_text
+
+    try:
+        return str(normalize_text(text, locale=code))
+    except ValueError:  # its grammar has no reading, so the engine must find one
+        return text
 
 
 def _roman_in_words(match: regex.Match[str]) -> str:

@@ -73,14 +73,20 @@ class Kokoro(Engine):
         ]
 
     def library(self) -> Any:
-        return _library()
+        if sys.version_info >= (3, 14) and not importlib.util.find_spec("kokoro_onnx"):
+            raise InputError(
+                "Kokoro's library has no release for Python 3.14 or later. Install spokenbias under Python "
+                "3.11 to 3.13, or reach Kokoro through the engine `server` or `command`."
+            )
+        switch_off_onnx_telemetry()
+        return require("kokoro_onnx", "kokoro")
 
     def speak(self, line: Utterance) -> Sound:
         style_file, weights = (file.fetch() for file in self.model_files(line.voice))
         style = np.fromfile(style_file, np.float32)
         if style.size != np.prod(_STYLE_SHAPE):
             raise InputError(f"{style_file} is not a Kokoro voice: it has the wrong size.")
-        model = self.load(_load, weights)
+        model = self.load(_load, self.library(), weights)
         phonemes = model.tokenizer.phonemize(line.text, _LANGUAGES[line.voice.name[0]].lower())
         if not phonemes:
             return Sound(np.zeros(0, np.float32), 24_000)
@@ -109,18 +115,8 @@ def _folder(voice: ListedVoice) -> Path | None:
     return voice.read(KokoroSettings).folder or (Path(named) if named else None)
 
 
-def _library() -> Any:
-    if sys.version_info >= (3, 14) and not importlib.util.find_spec("kokoro_onnx"):
-        raise InputError(
-            "Kokoro's library has no release for Python 3.14 or later. Install spokenbias under Python 3.11 "
-            "to 3.13, or reach Kokoro through the engine `server` or `command`."
-        )
-    switch_off_onnx_telemetry()
-    return require("kokoro_onnx", "kokoro")
-
-
-def _load(weights: Path) -> Any:
-    kokoro, session = _library(), open_session(weights, "kokoro")
+def _load(kokoro: Any, weights: Path) -> Any:
+    session = open_session(weights, "kokoro")
     # The library demands an archive of voices, though each call is handed its own.
     with tempfile.TemporaryDirectory() as scratch:
         np.save(no_voices := Path(scratch, "voices.npy"), np.zeros(0))

@@ -70,8 +70,4 @@ def digest(file: ModelFile) -> str:
         return "not downloaded"
     status = path.stat()
     key = fingerprint(path.resolve().as_uri(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    known = cache.read(cache.Digest, key)
-    if known is None:
-        known = cache.Digest(sha256=files.sha256_of(path))
-        cache.write(key, known)
-    return known.sha256
+    return cache.remembered(key, lambda: files.sha256_of(path))

@@ -42,7 +42,7 @@ class Voxcpm(Engine):
 
     def speak(self, line: Utterance) -> Sound:
         settings = line.voice.read(VoxcpmSettings)
-        model = self.load(_load, settings.folder)
+        model = self.load(_load, self.library(), settings.folder)
         require("torch", "voxcpm").manual_seed(int(fingerprint(settings.seed, line.text)[:8], 16))
         with line.reference_file() as reference, redirect_stderr(io.StringIO()):  # a progress bar a line
             # Knowing the clip's words, it carries on from the clip, which keeps closest to the voice.
@@ -61,8 +61,7 @@ def described(text: str, description: str) -> str:
     return f"({description}){text}" if description else text
 
 
-def _load(folder: Path | None) -> Any:
-    voxcpm = require("voxcpm", "voxcpm")
+def _load(voxcpm: Any, folder: Path | None) -> Any:
     folder = folder or _WEIGHTS.fetch_all()
     try:
         # By default it would fetch a denoiser from another hub, and compile the model.
