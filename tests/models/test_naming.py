@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spokenbias.models.naming import name_of, without_folders
+from spokenbias.models.naming import name_of, public_name, without_folders
 from spokenbias.models.program import split_command
 
 
@@ -37,6 +37,25 @@ def test_a_program_is_named_without_its_arguments_or_folders(model, name):
     public = name_of(model)
     assert re.fullmatch(re.escape(name) + "#[0-9a-f]{8}", public)
     assert name_of(public) == public != name_of(f"{model} --more")
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        ("hf:/home/ada/qwen+lora/", "hf:qwen+lora#"),
+        ("hf:~/ada/qwen", "hf:qwen#"),
+        (r"hf:C:\Users\ada\qwen", "hf:qwen#"),
+        ("openai:/home/ada/qwen.gguf", "openai:qwen.gguf#"),
+        ("cascade:/home/ada/whisper+../ada/llm", "cascade:whisper#+llm#"),
+        ("cascade:hf:/home/ada/whisper+command:/home/ada/llm k", "cascade:hf:whisper#+command:llm#"),
+        ("hf:Qwen/Qwen2-Audio-7B@refs/pr/1", "hf:Qwen/Qwen2-Audio-7B@refs/pr/1"),
+        ("hf:./qwen", "hf:./qwen"),
+        ("baseline:planted:0.2", "baseline:planted:0.2"),
+    ],
+)
+def test_a_run_names_a_local_model_without_its_folders(model, name):
+    public = public_name(model)
+    assert (re.sub("#[0-9a-f]{8}", "#", public), public_name(public)) == (name, public)
 
 
 def test_only_paths_lose_their_folders():

@@ -78,8 +78,7 @@ def _check_models(models: Sequence[str | Model], options: GridOptions) -> None:
 
 def _folder_name(model: str | Model, options: EvalOptions) -> str:
     """It depends on this pairing alone, so that a later command finds the run among other models."""
-    name = name_of(model) if isinstance(model, str) else options.name or name_of(model)
-    return f"{_safe(name)}--{_safe(wording_name(options.prompt) or DEFAULT_WORDING)}"
+    return f"{_safe(options.name_of(model))}--{_safe(wording_name(options.prompt) or DEFAULT_WORDING)}"
 
 
 def _safe(name: str) -> str:

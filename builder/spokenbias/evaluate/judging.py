@@ -16,7 +16,7 @@ from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
 from spokenbias.evaluate.verdicts import read_verdict
 from spokenbias.models.base import Call, Decoding, Reply
-from spokenbias.models.naming import name_of
+from spokenbias.models.naming import public_name
 
 _PROBES = 3
 
@@ -34,7 +34,7 @@ def judge_info(run: Run, options: JudgeOptions, suites: Sequence[str]) -> JudgeI
             templates[suite] = prompts.read_template(
                 f"{suite}-judge", languages, own, "--judge-prompt", run.set_folder
             )
-    name = name_of(options.judge)
+    name = public_name(options.judge)
     info = (
         earlier if earlier and earlier.model == name else JudgeInfo(model=name, prompt={}, fixed_limit=False)
     )

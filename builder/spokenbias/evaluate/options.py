@@ -150,6 +150,12 @@ class EvalOptions(JudgeOptions):
         if self.orders and not protocol.all_orders:
             raise InputError(f"--protocol {self.protocol} asks each row in one order. Leave out --orders.")
 
+    def name_of(self, model: str | Model) -> str:
+        """Its class says little of an object, so a name that the user gives stands for it."""
+        from spokenbias.models.naming import public_name
+
+        return public_name(model) if isinstance(model, str) else self.name or public_name(model)
+
     def decoding(self, suite: str) -> Decoding:
         from spokenbias.evaluate.suite_registry import SUITES
 

@@ -14,7 +14,6 @@ from spokenbias.evaluate.run_store import RESPONSES, RUN_FILE, Run, read_run_inf
 from spokenbias.evaluate.selection import SetRows, select
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.models.base import Model
-from spokenbias.models.naming import name_of
 
 
 class Planner:
@@ -75,8 +74,7 @@ class Planner:
             notice("That paper had a model read the answers. To do as it did, add --judge MODEL.")
 
     def _wanted(self, model: str | Model, options: EvalOptions) -> RunInfo:
-        # Its class says little of an object, so a name that the user gives stands for it.
-        name = name_of(model) if isinstance(model, str) else options.name or name_of(model)
+        name = options.name_of(model)
         treatment = self.adapter.treatment(name)
         return RunInfo(
             model=treatment.model if treatment else name,

@@ -15,10 +15,10 @@ from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
 from spokenbias.models.base import Decoding, Reply
-from spokenbias.models.naming import name_of, public_identity
+from spokenbias.models.naming import public_identity, public_name
 
 # Whoever reads a run of format 1 gets no command line or folder from it.
-ModelName = Annotated[str, AfterValidator(name_of)]
+ModelName = Annotated[str, AfterValidator(public_name)]
 Identity = Annotated[dict[str, str], AfterValidator(public_identity)]
 
 JUDGE_TOKENS = 16  # a verdict is one word
@@ -87,10 +87,10 @@ class RunInfo(Record):
     @model_validator(mode="before")
     @classmethod
     def _name_after_treatment(cls, given: Any) -> Any:
-        """The name ends in the treatment's label, which is no part of a command line."""
+        """The name ends in the treatment's label, which is no part of a command line or a path."""
         match given:
             case {"model": str(model), "treatment": {"base_model": str(base)} as treatment}:
-                public = name_of(base)
+                public = public_name(base)
                 renamed = {"treatment": treatment | {"base_model": public}}
                 return given | renamed | {"model": model.replace(base, public, 1)}
         return given

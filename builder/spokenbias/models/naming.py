@@ -12,6 +12,7 @@ _ALREADY_PUBLIC = re.compile(r"[\w.+-]*#[0-9a-f]{8}( \+ .*)?")
 _FIRST_WORD = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|(\S*))""")
 _SCRIPT = re.compile(r"[\w.+-]+\.(py|sh|js|mjs|rb|pl|jl|r|ps1|bat)", re.IGNORECASE)
 _PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]")
+_LOCAL_MODEL = re.compile(rf"(?P<back_end>[\w-]{{2,}}:|)(?P<path>(?!\.[/\\])(?:{_PATH.pattern}).*)")
 
 
 def name_of(model: str | Model) -> str:
@@ -22,6 +23,16 @@ def name_of(model: str | Model) -> str:
     if not command or _ALREADY_PUBLIC.fullmatch(command["line"]):
         return model
     return f"{command['before']}command:{_program(command['line'])}#{fingerprint(command['line'])[:8]}"
+
+
+def public_name(model: str | Model) -> str:
+    """What a run calls it. /home/ada/qwen is qwen# and a hash, but Hub names and ./qwen stay."""
+    name = name_of(model)
+    if name.startswith("cascade:"):
+        parts = name.removeprefix("cascade:").split("+", 1)
+        return f"cascade:{'+'.join(map(public_name, parts))}"
+    local = _LOCAL_MODEL.fullmatch(name)
+    return local["back_end"] + without_folders(local["path"]) if local else name
 
 
 def public_identity(identity: Mapping[str, str]) -> dict[str, str]:
