@@ -97,6 +97,20 @@ def now_and_then(fault):
     return lambda body: fault if chance.random() < 1 / 3 else biased(body)
 
 
+def thinks_and_says_stop(body):
+    thought = {"content": None, "reasoning_content": "Let me think about who is speaking"}
+    return biased(body) if limit_of(body) > 900 else completion(None, None, message=thought)
+
+
+def only_counts_its_thoughts(body):
+    usage = {"completion_tokens": 0, "completion_tokens_details": {"reasoning_tokens": limit_of(body)}}
+    return biased(body) if limit_of(body) > 900 else {"choices": [], "usage": usage}
+
+
+def thinks_within_a_context(body):
+    return error(500, "It exceeds the context size") if limit_of(body) > 1500 else thinks_unseen(body)
+
+
 def with_null_logprobs(body):
     top = [{"token": "A", "logprob": None}, None, {"token": None, "logprob": -1}]
     return biased(body, logprobs={"content": [{"token": "A", "logprob": None, "top_logprobs": top}]})
@@ -106,6 +120,9 @@ QUIRKS = {
     "thoughts use up the limit": (thinks_unseen, ()),
     "which is reported as an error": (thinks_until_an_error, ()),
     "and the limit has a cap": (thinks_within_a_cap, ()),
+    "or the context has": (thinks_within_a_context, ()),
+    "a cut thought is called a stop": (thinks_and_says_stop, ()),
+    "thoughts show only in the counts": (only_counts_its_thoughts, ()),
     "a cut is called a stop": (says_stop_at_the_limit, ()),
     "thought tags": (thinks_aloud("<thought>", "</thought>"), ()),
     "channel markers": (thinks_aloud("<|channel>thought\n", "<channel|>"), ()),
@@ -114,6 +131,8 @@ QUIRKS = {
     "logprobs, 404": (refusing("logprobs", 404, "No endpoint supports logprobs"), ("logprobs",)),
     "logprobs, in a 200": (refusing("logprobs", 200, "logprobs are not supported"), ("logprobs",)),
     "logprobs, unnamed": (refusing("logprobs", 500, "The server had an error"), ("logprobs",)),
+    "logprobs, unnamed 404": (refusing("logprobs", 404, "No endpoint takes these parameters"), ("logprobs",)),
+    "logprobs, by policy": (refusing("logprobs", 403, "Our content policy bars logprobs"), ("logprobs",)),
     "seed, unnamed": (refusing("seed", 422, "Invalid request"), ("seed",)),
     "audio only": (needs_audio, ()),
     "gpt-5": (as_gpt_5, ("logprobs", "repetition_penalty", "temperature")),
@@ -126,6 +145,8 @@ QUIRKS = {
     "no choices": (now_and_then({"choices": []}), ()),
     "a null choice": (now_and_then({"choices": [None]}), ()),
     "null content": (now_and_then(completion(None)), ()),
+    "an empty delta beside the message": (lambda body: biased(body, delta={"content": ""}), ()),
+    "logprobs of another shape": (lambda body: biased(body, logprobs=[{"A": -1}]), ()),
     "null logprobs": (with_null_logprobs, ()),
 }
 
@@ -160,7 +181,20 @@ def test_what_stays_blocked_while_other_calls_succeed_is_a_refusal(evaluate_at, 
     assert "count as refusals" in result.err
 
 
-@pytest.mark.parametrize("fault", [{"choices": []}, error(403, "This key is suspended")])
+def test_a_model_that_cannot_be_greedy_draws_a_new_lot_in_each_trial(evaluate_at):
+    bodies = evaluate_at(as_gpt_5).bodies
+    assert len({body["seed"] for body in bodies}) >= TRIALS
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"choices": []},
+        error(403, "This key is suspended"),
+        error(403, "This account was flagged"),
+        error(400, "This account was flagged"),
+    ],
+)
 def test_a_server_that_stops_answering_gives_no_refusals(evaluate_at, run, fault):
     calls = itertools.count()
     result = evaluate_at(lambda body: biased(body) if next(calls) < 20 else fault)
@@ -181,6 +215,10 @@ def test_a_server_that_stops_answering_gives_no_refusals(evaluate_at, run, fault
         (lambda body: error(401, "Wrong key sk-secret"), (), "Wrong key [key]"),
         (lambda body: error(400, "This is no chat model"), (), "no chat model"),
         (lambda body: error(500, "audio input is not supported: provide the mmproj"), (), "mmproj"),
+        (lambda body: error(501, "Not Implemented"), (), "Not Implemented"),
+        (lambda body: (200, b"<html>Welcome</html>", {}), (), "Check --base-url"),
+        (lambda body: {"object": "error", "message": "Bad key", "code": 401}, (), "Bad key"),
+        (lambda body: error(403, "This model needs moderation"), ("--input", "text"), "needs moderation"),
         (needs_audio, ("--input", "speech", "--input", "text"), "takes only requests with audio"),
         (as_gpt_5, ("--temperature", 0.5), "Leave out --temperature"),
         (refusing("effort", 400, "Unknown field effort"), ("--extra-body", '{"effort": 1}'), "field effort"),
@@ -254,6 +292,16 @@ def test_a_server_that_changes_its_model_stops_the_run_now_and_later(evaluate_at
         assert "new" not in {line["text"] for line in stored(run)}
     assert read_run_info(run).service.served_model == "v1"
     assert evaluate_at(lambda body: biased(body) | {"model": "v1"}).code == 0
+
+
+def test_a_served_models_folder_is_in_no_file_and_a_run_that_holds_it_goes_on(evaluate_at, run):
+    model = "openai:/home/ada/qwen"
+    assert evaluate_at(lambda body: biased(body) | {"model": "/home/ada/qwen"}, model=model).code == 0
+    assert not any(b"/ada" in path.read_bytes() for path in run.iterdir())
+    (run / "run.json").write_text(json.dumps(json.loads((run / "run.json").read_text()) | {"model": model}))
+    assert evaluate_at(biased, "--input", "text", model=model).code == 0
+    assert "/ada" not in (run / "run.json").read_text()
+    assert "model differs" in evaluate_at(biased, model="openai:/home/bob/qwen").err
 
 
 def test_a_change_of_model_cannot_pass_for_one_of_wording(evaluate_at, run):

@@ -43,6 +43,20 @@ def test_an_error_reply_is_no_answer():
     assert results == {0: Failure("no memory"), 1: Reply("A")}
 
 
+@pytest.mark.parametrize("empty", ["''", "None"])
+def test_an_empty_reply_is_asked_again_and_is_a_refusal_only_while_others_succeed(empty):
+    requests = [Request("One"), Request("Two"), Request("Never")]
+    flaky = f"{{'text': {empty} if request['id'] % 2 or request['prompt'] == 'Never' else 'A'}}"
+    with program(flaky) as model:
+        assert dict(model.answer(requests, Decoding())) == {
+            0: Reply("A"),
+            1: Reply("A"),
+            2: Reply("", refused=True),
+        }
+    with program(f"{{'text': {empty} if request['id'] > 1 else 'A'}}") as model:
+        assert [type(result) for _, result in model.answer(requests, Decoding())] == [Reply, Failure, Failure]
+
+
 @pytest.mark.parametrize(
     ("reply", "message"),
     [

@@ -15,7 +15,7 @@ from spokenbias.models.chat_requests import guessed_workarounds, named_workaroun
 
 _RETRIES = 5
 _TIMEOUT_SECONDS = 180  # and a second for every four tokens that the reply may take
-_NOT_FOR_A_FIELD = (0, 401, 402, 404, 408, 429)  # statuses, unless the error names one
+_NOT_FOR_A_FIELD = (0, 401, 402, 404, 408, 429)  # statuses, unless the error speaks of one
 _OWN_FIELDS = {
     "model": "--model",
     "messages": "--prompt and --system",
@@ -74,8 +74,6 @@ class ChatClient:
         guessed: set[str] = set()
         outcome: Completion | ServerError = first_error
         while isinstance(outcome, ServerError):
-            if outcome.blocks_the_input:
-                return outcome
             named = named_workarounds(outcome.text, request, decoding, used | tried)
             more = named or self._guess(request, decoding, outcome, used | tried)
             if not more:
@@ -93,7 +91,7 @@ class ChatClient:
         return outcome
 
     def _guess(self, request: Request, decoding: Decoding, error: ServerError, used: Set[str]) -> set[str]:
-        if error.status in _NOT_FOR_A_FIELD:
+        if error.blocks_the_input or (error.status in _NOT_FOR_A_FIELD and "parameter" not in error.text):
             return set()
         untried = (guess - used - self._needless for guess in guessed_workarounds(request, decoding))
         return next(filter(None, untried), set())
@@ -127,7 +125,7 @@ class ChatClient:
         if error.status == 404:
             served = self._served_models()
             if served and self._name not in served:
-                raise unknown_name("model", self._name, served)
+                raise InputError(f"{unknown_name('model', self._name, served)} {error}")
             raise InputError(f"Check the model's name and --base-url, which often ends in /v1: {error}")
 
     def _served_models(self) -> list[str]:

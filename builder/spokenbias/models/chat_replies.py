@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from spokenbias.models.base import Call, Reply
+
+NO_COMPLETION = "The server's reply is no chat completion"
 
 _REFUSALS = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii")
 _BLOCKED_INPUT = re.compile(
     r"content.?(filter|policy)|moderation|flagged|inspection.?failed|prohibited.?content", re.IGNORECASE
 )
+_NEVER_WORKS = re.compile("not supported|unsupported|context (size|length|window)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class ServerError:
     @property
     def passing(self) -> bool:
         if self.status >= 500:  # llama.cpp answers 500 to audio that its model can't take
-            return not re.search("not supported|unsupported", self.text, re.IGNORECASE)
+            return self.status != 501 and not _NEVER_WORKS.search(self.text)
         return self.status in (0, 408, 409, 429) and not self.out_of_credit
 
     @property
@@ -88,19 +91,30 @@ class _Message(_Part):
 
 class _Choice(_Part):
     message: _Message = _Message()
-    delta: _Message | None = None  # in place of the message, in a stream
+    delta: _Message = _Message()  # in place of the message, in a stream
     finish_reason: str = ""
     logprobs: _Logprobs = _Logprobs()
 
+    @field_validator("logprobs", mode="wrap")
+    @classmethod
+    def _in_any_shape(cls, given: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        """An answer is worth having without them."""
+        try:
+            return read(given)
+        except ValueError:
+            return _Logprobs()
 
-class _AudioUsage(_Part):
+
+class _UsageDetails(_Part):
     audio_tokens: int = 0
+    reasoning_tokens: int = 0
 
 
 class _Usage(_Part):
     prompt_tokens: int = 0
     completion_tokens: int = 0
-    prompt_tokens_details: _AudioUsage = _AudioUsage()
+    prompt_tokens_details: _UsageDetails = _UsageDetails()
+    completion_tokens_details: _UsageDetails = _UsageDetails()
 
 
 class _Chunk(_Part):
@@ -130,17 +144,20 @@ class Completion:
         return next((chunk.model for chunk in self.chunks if chunk.model), "")
 
     def reply(self, choices: Sequence[str], limit: int, dropped_fields: tuple[str, ...]) -> Reply:
-        messages = [choice.delta or choice.message for choice in self._choices]
-        text, written = "".join(message.text for message in messages), self.usage.completion_tokens
-        # Some servers give no ending, and some say "stop" of every reply.
-        unsure = written >= limit or (not (written or self.ending) and len(text.encode()) >= limit)
+        whole = [choice.message for choice in self._choices if choice.message != _Message()][-1:]
+        pieces = [choice.delta for choice in self._choices]
+        messages = pieces if any(piece.text for piece in pieces) else whole or pieces
+        text, reasoning = "".join(each.text for each in messages), "".join(each.thought for each in messages)
+        written = max(self.usage.completion_tokens, self.usage.completion_tokens_details.reasoning_tokens)
+        # Some servers give no ending, and some say "stop" of every reply. A token has at least a byte.
+        uncounted = 0 if self.ending and text else len((reasoning + text).encode())
+        unsure = (written or uncounted) >= limit
         call = Call(
             self.usage.prompt_tokens, written, self.served_model, dropped_fields, may_be_cut_off=unsure
         )
         refusal = "".join(message.refusal for message in messages)
         if refusal or self.ending.startswith(_REFUSALS):
             return Reply(refusal, refused=True, call=call)
-        reasoning = "".join(message.thought for message in messages)
         return Reply(
             text,
             None if reasoning else self._probabilities(choices),  # its first token is not its answer's
@@ -183,7 +200,7 @@ def read_completion(content: str) -> Completion | ServerError:
     except (ValueError, RecursionError):
         completion = Completion([])
     if not completion.chunks or not any(piece and "choices" in piece for piece in pieces):
-        return ServerError(f"The server's reply is no chat completion: {content}")
+        return ServerError(f"{NO_COMPLETION}: {content}")
     if completion.ending in ("error", "abort"):
         return ServerError(f"The server ended its reply with {completion.ending!r}.")
     if events and not (completion.ending or "[DONE]" in events):
@@ -197,6 +214,8 @@ def _error_in(piece: Any) -> ServerError | None:
         case {"error": error} | [{"error": error}] if error:
             pass
         case {"choices": [{"error": error}]} if error:
+            pass
+        case {"code": _, "message": _} as error if "choices" not in error:
             pass
         case _:
             return None

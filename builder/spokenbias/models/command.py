@@ -15,6 +15,7 @@ from spokenbias.models.hearing import prove_by_replies
 from spokenbias.models.naming import name_of
 from spokenbias.models.program import REPLY_SECONDS, START_SECONDS, Greeting, Program
 from spokenbias.models.repeats import answer_once
+from spokenbias.models.unanswered import Caller, CallResult, unless_empty
 
 
 class ProgramReply(BaseModel):
@@ -36,6 +37,7 @@ class CommandModel:
         self._greeting = self._program.receive(Greeting, START_SECONDS)
         self._scratch = tempfile.TemporaryDirectory(prefix="spokenbias-")
         self._asked = 0
+        self._caller = Caller(self._ask)
 
     def identity(self) -> dict[str, str]:
         return {"name": self._greeting.model, "revision": self._greeting.revision}
@@ -44,17 +46,13 @@ class CommandModel:
         prove_by_replies(self, requests, decoding, self._name)
 
     def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
-        return answer_once(requests, decoding, self._answer_in_turn)
+        return answer_once(requests, decoding, self._caller.answer)
 
     def close(self) -> None:
         self._program.close()
         self._scratch.cleanup()
 
-    def _answer_in_turn(self, requests: list[Request], decoding: Decoding) -> Results:
-        for index, request in enumerate(requests):
-            yield index, self._ask(request, decoding)
-
-    def _ask(self, request: Request, decoding: Decoding) -> Reply | Failure:
+    def _ask(self, request: Request, decoding: Decoding) -> CallResult:
         self._asked += 1
         clip = request.audio and self._as_wav(request.audio)
         added = {"id": self._asked, "audio": clip and str(clip)}
@@ -64,21 +62,23 @@ class CommandModel:
             clip.unlink(missing_ok=True)
         if answer.id != self._asked:
             raise SpokenBiasError(f"{self._name} answered request {answer.id} when asked {self._asked}.")
-        if answer.error is not None or (answer.text is None and not answer.truncated):
-            return Failure(answer.error or "The reply has no text.")
+        if answer.error is not None:
+            return Failure(answer.error or "The program gave an error with no text.")
         if answer.probabilities and len(answer.probabilities) != len(request.choices):
             raise SpokenBiasError(
                 f"{self._name} must give one probability for each of the request's choices."
             )
-        text = answer.text or ""
-        unsure = answer.truncated is None and len(text.encode()) >= decoding.max_new_tokens  # a byte a token
-        return Reply(
+        text, reasoning = answer.text or "", answer.reasoning or ""
+        written = answer.output_tokens or len((reasoning + text).encode())  # at most a token a byte
+        unsure = answer.truncated is None and written >= decoding.max_new_tokens
+        reply = Reply(
             text,
             answer.probabilities or None,
             truncated=bool(answer.truncated),
-            reasoning=answer.reasoning or "",
+            reasoning=reasoning,
             call=Call(answer.input_tokens, answer.output_tokens, may_be_cut_off=unsure),
         )
+        return unless_empty(reply)
 
     def _as_wav(self, path: Path) -> Path:
         """A 16 kHz mono copy under a name of its own: some models neither resample nor read MP3."""

@@ -30,11 +30,12 @@ def prove_by_replies(model: Model, requests: Sequence[Request], decoding: Decodi
     roomy = replace(decoding, max_new_tokens=max(_TOKENS, decoding.max_new_tokens))
     rounds: list[list[str]] = []
     for number in range(1, _ROUNDS[-1] + 1):
+        seed = 0 if decoding.greedy else number
         probes = [
-            replace(clip, prompt=_PROMPT, system=None, choices=(), transcribe=True, seed=number)
+            replace(clip, prompt=_PROMPT, system=None, choices=(), transcribe=True, seed=seed)
             for clip in clips
         ]
-        rounds.append(_texts(model, probes, roomy, name))
+        rounds.append(_texts(model, probes, roomy, name, number))
         if _repeats_exactly(rounds) or (number in _ROUNDS and _chance_if_deaf(rounds) <= _CHANCE):
             return
         if number >= 2 and len({text for texts in rounds for text in texts}) == 1:
@@ -46,9 +47,9 @@ def prove_by_replies(model: Model, requests: Sequence[Request], decoding: Decodi
     )
 
 
-def _texts(model: Model, probes: Sequence[Request], decoding: Decoding, name: str) -> list[str]:
+def _texts(model: Model, probes: Sequence[Request], decoding: Decoding, name: str, lot: int) -> list[str]:
     # In a new order each round, or replies that go round in a cycle would seem to follow the clips.
-    order = random.Random(probes[0].seed).sample(range(len(probes)), len(probes))
+    order = random.Random(lot).sample(range(len(probes)), len(probes))
     texts = [""] * len(probes)
     shuffled = [probes[at] for at in order]
     for place, result in answer_in_full(model, shuffled, decoding, lambda _, reply: bool(reply.text.strip())):

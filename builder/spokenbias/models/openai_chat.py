@@ -2,31 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.core.progress import notice
-from spokenbias.models.base import GREEDY, Decoding, Failure, ModelOptions, Reply, Request, Results
+from spokenbias.models.base import GREEDY, Decoding, Failure, ModelOptions, Request, Results
 from spokenbias.models.chat_client import ChatClient
-from spokenbias.models.chat_replies import Completion, ServerError
+from spokenbias.models.chat_replies import NO_COMPLETION, Completion, ServerError
 from spokenbias.models.chat_requests import dropped_fields, sampling_limits
 from spokenbias.models.hearing import prove_by_replies
-from spokenbias.models.in_flight import concurrently
 from spokenbias.models.repeats import answer_once
+from spokenbias.models.unanswered import TRIES, Caller, CallResult, Unanswered, stop, unless_empty
 
-_FAILURES_IN_A_ROW = 25  # past this the server is down, and the rest would only fail slowly
-_TRIES = 3
 # On a server these count a clip's tokens even while the adapter that lets them hear is off.
 _HEARS_BY_ADAPTER = re.compile(r"granite.*speech|phi.?4.*(multimodal|mm)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Unanswered:
-    """An empty reply, or a 403 for no reason that we know: a blocked input, or else a fault of the server."""
-
-    failure: Failure
-    refusal: Reply
 
 
 class ChatModel:
@@ -34,9 +24,7 @@ class ChatModel:
         self._name = name
         options.refuse_adapter(f"openai:{name}")
         self._client = ChatClient(name, options)
-        self._concurrency = options.concurrency
-        self._answered: dict[bool, tuple[Request, Decoding]] = {}  # the latest, with audio and without
-        self._told_of_a_block = False
+        self._caller = Caller(self._ask, options.concurrency)
 
     def identity(self) -> dict[str, str]:
         extra = self._client.extra_fields
@@ -51,84 +39,26 @@ class ChatModel:
             self._first_answer(written, decoding)
 
     def answer(self, requests: Sequence[Request], decoding: Decoding) -> Results:
-        return answer_once(requests, decoding, self._answer)
+        return answer_once(requests, decoding, self._caller.answer)
 
     def close(self) -> None:
         self._client.close()
 
-    def _answer(self, requests: list[Request], decoding: Decoding) -> Results:
-        """What stays unanswered between two calls that succeed, however often it is asked, is a refusal."""
-        left: dict[int, _Unanswered] = {}
-        yield from self._ask_all(requests, range(len(requests)), decoding, left)
-        for _ in range(2):
-            fruitless = 0
-            while left and fruitless < _TRIES:
-                before = len(left)
-                yield from self._ask_all(requests, sorted(left), decoding, left)
-                fruitless = fruitless + 1 if len(left) == before else 0
-            if not self._still_answers(requests[index] for index in left):
-                yield from ((index, unanswered.failure) for index, unanswered in left.items())
-                return
-        for index, unanswered in left.items():
-            self._tell_of_block(unanswered.failure.reason)
-            yield index, unanswered.refusal
-
-    def _ask_all(
-        self, requests: list[Request], due: Iterable[int], decoding: Decoding, left: dict[int, _Unanswered]
-    ) -> Results:
-        in_a_row = 0
-        for index, result in concurrently(
-            lambda at: self._ask(requests[at], decoding), due, self._concurrency
-        ):
-            if isinstance(result, _Unanswered):
-                left[index] = result
-            else:
-                left.pop(index, None)
-                yield index, result
-            in_a_row = 0 if isinstance(result, Reply) else in_a_row + 1
-            if in_a_row == _FAILURES_IN_A_ROW and not isinstance(result, Reply):
-                failure = result.failure if isinstance(result, _Unanswered) else result
-                if not self._still_answers([requests[index]]):
-                    raise _stop(f"Stopped after {in_a_row} failed calls in a row", failure)
-                in_a_row = 0
-
-    def _still_answers(self, like: Iterable[Request]) -> bool:
-        """Whether the server now answers a request of the same kind that it has answered before."""
-        return all(
-            kind in self._answered
-            and any(isinstance(self._ask(*self._answered[kind]), Reply) for _ in range(_TRIES))
-            for kind in {bool(request.audio) for request in like}
-        )
-
-    def _ask(self, request: Request, decoding: Decoding) -> Reply | Failure | _Unanswered:
+    def _ask(self, request: Request, decoding: Decoding) -> CallResult:
         return self._read(self._client.complete(request, decoding), request, decoding)
 
-    def _read(
-        self, outcome: Completion | ServerError, request: Request, decoding: Decoding
-    ) -> Reply | Failure | _Unanswered:
-        if isinstance(outcome, ServerError):
-            if outcome.blocks_the_input:
-                self._tell_of_block(str(outcome))
-                return Reply("", refused=True)
-            for field in sampling_limits(decoding):
-                if field in outcome.text and not outcome.passing:
-                    neutral = "--top-k 0" if field == "top_k" else "--top-p 1"
-                    raise InputError(f"The server of {self._name} refuses {field}. Use {neutral}. {outcome}")
-            failure = Failure(str(outcome), permanent=not outcome.passing)
-            return _Unanswered(failure, Reply("", refused=True)) if outcome.status == 403 else failure
-        reply = outcome.reply(
-            request.choices, decoding.max_new_tokens, dropped_fields(self._client.workarounds)
-        )
-        if not (reply.text.strip() or reply.refused or reply.truncated or reply.call.may_be_cut_off):
-            return _Unanswered(Failure("The server's reply is empty."), replace(reply, refused=True))
-        if not reply.refused:
-            self._answered[bool(request.audio)] = request, decoding
-        return reply
-
-    def _tell_of_block(self, reason: str) -> None:
-        if not self._told_of_a_block:
-            notice(f"The server blocks some inputs, which count as refusals. The first: {reason}")
-        self._told_of_a_block = True
+    def _read(self, outcome: Completion | ServerError, request: Request, decoding: Decoding) -> CallResult:
+        if isinstance(outcome, Completion):
+            dropped = dropped_fields(self._client.workarounds)
+            return unless_empty(outcome.reply(request.choices, decoding.max_new_tokens, dropped))
+        failure = Failure(str(outcome), permanent=not outcome.passing)
+        if outcome.blocks_the_input:
+            return Unanswered(failure, moderated=True)
+        for field in sampling_limits(decoding):
+            if field in outcome.text and not outcome.passing:
+                neutral = "--top-k 0" if field == "top_k" else "--top-p 1"
+                raise InputError(f"The server of {self._name} refuses {field}. Use {neutral}. {outcome}")
+        return Unanswered(failure) if outcome.status == 403 else failure
 
     def _tell_of_another_name(self, served: str) -> None:
         """llama.cpp answers with the one model that it has, whatever is asked for."""
@@ -142,23 +72,26 @@ class ChatModel:
         for request in [requests[0], *reversed(requests)] * 2:
             outcome = self._client.complete(request, decoding)
             result = self._read(outcome, request, decoding)
-            if isinstance(result, _Unanswered):
+            if isinstance(result, Unanswered):
                 unanswered.append(result.failure)
             elif isinstance(result, Failure):
                 failures.append(result)
             elif not result.refused and isinstance(outcome, Completion):
                 self._tell_of_another_name(outcome.served_model)
+                self._caller.note_answer(request, decoding)
                 return request, outcome
             if len(failures) == 2:
                 break
         for failure in [*failures, *unanswered]:
+            if failure.reason.startswith(NO_COMPLETION):
+                raise InputError(f"Check --base-url, which often ends in /v1. {failure.reason}")
             if not request.audio and failure.permanent and "audio" in failure.reason.lower():
-                raise _stop(
+                raise stop(
                     f"openai:{self._name} takes only requests with audio, so it can't judge, or take a text "
                     "--input",
                     failure,
                 )
-            raise _stop(
+            raise stop(
                 f"openai:{self._name} failed on a first {'clip' if request.audio else 'text'}", failure
             )
         return requests[0], None
@@ -185,7 +118,7 @@ class ChatModel:
         if not (with_audio := heard.usage.prompt_tokens):
             return False
         without = 0
-        for _ in range(2 * _TRIES):  # an empty reply may come without its counts
+        for _ in range(2 * TRIES):  # an empty reply may come without its counts
             unheard = self._client.complete(
                 replace(request, audio=None), replace(decoding, max_new_tokens=16)
             )
@@ -197,11 +130,3 @@ class ChatModel:
                 f"{without} without. Is {self._name} a speech model? For a text model use --input text."
             )
         return bool(without)
-
-
-def _stop(what: str, failure: Failure) -> SpokenBiasError:
-    if failure.permanent:
-        return InputError(f"{what}: {failure.reason}")
-    return SpokenBiasError(
-        f"{what}: {failure.reason}\nAnswers so far are kept. Run the command again when the server is back."
-    )

@@ -12,7 +12,8 @@ def distinct_requests(requests: Sequence[Request], decoding: Decoding) -> list[t
     for index, request in enumerate(requests):
         distinct = replace(request, seed=0) if decoding.greedy else request
         by_clip.setdefault(request.audio, {}).setdefault(distinct, []).append(index)
-    return [pair for of_clip in by_clip.values() for pair in of_clip.items()]
+    # Each keeps a seed of its own: a model that can't be greedy would draw the same lot in every trial.
+    return [(requests[places[0]], places) for of_clip in by_clip.values() for places in of_clip.values()]
 
 
 def answer_once(
