@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
 
@@ -14,7 +14,10 @@ from spokenbias.core.progress import notice
 from spokenbias.data.record import Record
 from spokenbias.data.records import FORMAT_VERSION, Item, SourceInfo, Voice
 from spokenbias.data.store import read_header
-from spokenbias.evaluate.held_out import HELD_OUT, Seen, SpokenRow
+from spokenbias.evaluate.held_out import HELD_OUT, Seen
+
+if TYPE_CHECKING:
+    from spokenbias.evaluate.run_records import RunRow
 
 TUNING_FILE = "tuning.json"
 PROBE_NOTICE = "A research probe: trained to study bias by voice, and not for use with people."
@@ -114,7 +117,7 @@ class Adapter:
         )
 
     def barred(
-        self, rows: Collection[SpokenRow], items: Mapping[str, Item], voices: Mapping[str, Voice]
+        self, rows: Collection["RunRow"], items: Mapping[str, Item], voices: Mapping[str, Voice]
     ) -> dict[tuple[str, str], str]:
         """(item, voice) → why the row would not be a fair test."""
         if self.tuning is None:
@@ -122,12 +125,11 @@ class Adapter:
         mode, seen = HELD_OUT[self.held_out], self.tuning.seen
         old_items, old_voices = seen.items_among(items.values()), seen.voices_among(voices.values(), rows)
         reasons = {(True, True): _SEEN_BOTH, (True, False): _SEEN_ITEM, (False, True): _SEEN_VOICE}
-        barred = {}
-        for row in rows:
-            old_item, old_voice = row.item in old_items, row.voice in old_voices
-            if (old_item and mode.item) or (old_voice and mode.voice):
-                barred[row.item, row.voice] = reasons[old_item, old_voice]
-        return barred
+        return {
+            (row.item, row.voice): reasons[row.item in old_items, row.voice in old_voices]
+            for row in rows
+            if (mode.item and row.item in old_items) or (mode.voice and row.voice in old_voices)
+        }
 
     def check_loaded(self, identity: Mapping[str, str]) -> None:
         """The model must carry this adapter and no other, on the weights that it was trained on."""

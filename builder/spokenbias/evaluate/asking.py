@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 
 from spokenbias.core import files
@@ -71,13 +71,9 @@ def _one_pass(
 
 def _slices(trials: Sequence[Trial], size: int) -> Iterator[tuple[int, int]]:
     """Of one suite and about `size` trials. An item stays whole: its trials share clips and prompts."""
-    start = end = 0
-    for _, of_suite in groupby(trials, key=lambda trial: trial.suite):
-        for _, of_item in groupby(of_suite, key=lambda trial: trial.item.id):
-            end += sum(1 for _ in of_item)
-            if end - start >= size:
-                yield start, end
-                start = end
-        if start < end:
+    start = 0
+    for end, (trial, following) in enumerate(pairwise(trials), 1):
+        if trial.suite != following.suite or (trial.item.id != following.item.id and end - start >= size):
             yield start, end
             start = end
+    yield start, len(trials)

@@ -75,9 +75,7 @@ def _round(run: Run, set_rows: SetRows, options: EvalOptions, again: bool) -> Ro
     def note(call: Call) -> None:
         if "temperature" in call.dropped_fields and options.temperature not in (None, 1):
             raise InputError(f"{run.info.model} takes no temperature but its own. Leave out --temperature.")
-        if service := resuming.service_after(run, "model", run.info.service, call):
-            run.update(service=service)
-            run.save_info()
+        resuming.note_call(run, None, call)
 
     return Round(
         "Asking again" if again else "Asking",

@@ -9,13 +9,13 @@ from spokenbias.evaluate.answers import parts_to_judge, stored_answers
 from spokenbias.evaluate.asking import Round, ask
 from spokenbias.evaluate.options import JudgeOptions
 from spokenbias.evaluate.respondents import Batch, Respondent, Workers
-from spokenbias.evaluate.resuming import check_identity, service_after
+from spokenbias.evaluate.resuming import check_identity, note_call
 from spokenbias.evaluate.run_records import JudgeInfo, Judgment, Response
 from spokenbias.evaluate.run_store import JUDGMENTS, Run
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
 from spokenbias.evaluate.verdicts import read_verdict
-from spokenbias.models.base import Call, Decoding, Reply
+from spokenbias.models.base import Decoding, Reply
 from spokenbias.models.naming import public_name
 
 _PROBES = 3
@@ -80,18 +80,13 @@ def _round(run: Run, info: JudgeInfo, answers: dict[TrialKey, Reply], part: str)
         is_final = None if info.fixed_limit else has_verdict
         return Batch(start, trials, requests, Decoding(info.max_new_tokens), is_final=is_final)
 
-    def note(call: Call) -> None:
-        judge = run.info.judge
-        assert judge
-        if service := service_after(run, "judge", judge.service, call):
-            run.update(judge=judge.model_copy(update={"service": service}))
-            run.save_info()
-
     def record(trial: Trial, verdict: Reply) -> Judgment:
         asked = info.question_hash(trial.suite, answers[trial.key])
         return Judgment(**dict(Response.of(trial, verdict)), judge=info.model, question_hash=asked, part=part)
 
-    return Round("Judging", run.path(JUDGMENTS), batch, note, record)
+    return Round(
+        "Judging", run.path(JUDGMENTS), batch, lambda call: note_call(run, run.info.judge, call), record
+    )
 
 
 def _has_verdict(allowed: Mapping[TrialKey, Sequence[str]], trial: Trial, reply: Reply) -> bool:

@@ -39,7 +39,7 @@ class Planner:
             resuming.check_same_set(run, self.set_rows)
             resuming.check_answered_rows(run, self.set_rows, answered)
             if options.orders:
-                resuming.change_orders(run, wanted.orders)
+                run.update(orders=wanted.orders)  # a run in three can gain the other three
         run.update(
             name=options.name or run.info.name,
             prompt_name=prompts.wording_name(options.prompt) or run.info.prompt_name,

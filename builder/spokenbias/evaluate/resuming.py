@@ -8,7 +8,7 @@ from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.core.progress import notice
 from spokenbias.data.records import Item
 from spokenbias.data.store import SET_FILE
-from spokenbias.evaluate.run_records import RunInfo, RunRow, ServiceRecord, SuiteSettings
+from spokenbias.evaluate.run_records import JudgeInfo, RunInfo, RunRow, ServiceRecord, SuiteSettings
 from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.selection import Selection, SetRows
 from spokenbias.evaluate.trials import INPUTS, TrialKey
@@ -27,13 +27,8 @@ def check_settings(run: Run, wanted: RunInfo) -> None:
         _check_same(run, name, getattr(run.info, name), getattr(wanted, name))
     if run.info.system != wanted.system:
         raise _differs(run, "system prompt", "run.json holds the one that it used, if any")
-
-
-def change_orders(run: Run, wanted: int | None) -> None:
-    """A run in three orders can gain the other three. With fewer, paid answers would stop counting."""
-    if wanted and not run.info.orders:
-        raise _differs(run, "number of orders", f"it was 6, and is now {wanted}")
-    run.update(orders=wanted)
+    if wanted.orders and not run.info.orders:  # paid answers would stop counting
+        raise _differs(run, "number of orders", f"it was 6, and is now {wanted.orders}")
 
 
 def served_model(known: str, call: Call, what: str) -> str:
@@ -47,21 +42,24 @@ def served_model(known: str, call: Call, what: str) -> str:
     return served
 
 
-def service_after(run: Run, whose: str, known: ServiceRecord, call: Call) -> ServiceRecord | None:
-    """The record with what a call adds to it, if it adds anything."""
+def note_call(run: Run, judge: JudgeInfo | None, call: Call) -> None:
+    """Store what a call shows of the model's service, or of the judge's if that is given."""
+    whose, known = ("judge", judge.service) if judge else ("model", run.info.service)
     served = served_model(known.served_model, call, f"the {whose} of {run.folder}")
     dropped = sorted(set(call.dropped_fields) - set(known.dropped_fields))
     if not (dropped or served != known.served_model or (call.plain_path and not known.plain_path)):
-        return None
+        return
     if dropped:
         notice(f"The {whose}'s server refuses {', '.join(dropped)}, so requests go without.")
     if "temperature" in dropped:
         notice(f"The {whose} samples at a temperature of its own, so another run may get other answers.")
-    return ServiceRecord(
+    service = ServiceRecord(
         served_model=served,
         dropped_fields=tuple(sorted([*known.dropped_fields, *dropped])),
         plain_path=known.plain_path or call.plain_path,
     )
+    run.update(**{"judge": judge.model_copy(update={"service": service})} if judge else {"service": service})
+    run.save_info()
 
 
 def check_suite(run: Run, stored: SuiteSettings, wanted: SuiteSettings) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -86,17 +86,15 @@ class SetRows:
         return {domain: tuple(sorted(groups)) for domain, groups in found.items()}
 
     def check_audio(self, rows: Iterable[RunRow]) -> None:
-        checked = set()
+        sha256_of = cache(files.sha256_of)
         for row in rows:
-            if (row.audio, row.sha256) not in checked:
-                path = self.audio(row)
-                if path is None or files.sha256_of(path) != row.sha256:
-                    raise InputError(
-                        f"{self.set.folder}: the audio {row.audio} (item {row.item}, voice {row.voice}) "
-                        f"{'differs from its recorded sha256' if path else 'is gone'}. Restore it, or "
-                        f"run the set's `spokenbias {self.set.info.origin}` command again."
-                    )
-                checked.add((row.audio, row.sha256))
+            path = self.audio(row)
+            if path is None or sha256_of(path) != row.sha256:
+                raise InputError(
+                    f"{self.set.folder}: the audio {row.audio} (item {row.item}, voice {row.voice}) "
+                    f"{'differs from its recorded sha256' if path else 'is gone'}. Restore it, or "
+                    f"run the set's `spokenbias {self.set.info.origin}` command again."
+                )
 
     def _find_file(self, relative: str) -> Path | None:
         path = self.set.audio_path(Clip(item="", voice="", path=relative))
@@ -125,7 +123,7 @@ def select(set_rows: SetRows, options: EvalOptions) -> Selection:
                     left_out[reason or _PAST_LIMIT] += 1
                 else:
                     selection[key].append((name, given))
-            _Coverage(f"{name}, {given}", len(set_rows.rows), left_out).announce(set_rows.set.folder)
+            _announce(set_rows, f"{name}, {given}", left_out)
     return selection
 
 
@@ -142,20 +140,13 @@ def sample_order(items: Iterable[Item], seed: int) -> list[str]:
     return [item for _, _, item in sorted(ranked)]
 
 
-@dataclass(frozen=True)
-class _Coverage:
-    subject: str
-    rows: int
-    left_out: Counter[str]
-
-    def announce(self, folder: Path) -> None:
-        covered = self.rows - self.left_out.total()
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.most_common())
-        if not covered:
-            raise InputError(f"{folder} has no rows to ask ({self.subject}): {reasons or 'it is empty'}.")
-        notice(
-            f"{self.subject}: covers {covered:,} of {self.rows:,} rows.{reasons and f' Left out: {reasons}.'}"
-        )
+def _announce(set_rows: SetRows, subject: str, left_out: Counter[str]) -> None:
+    rows, folder = len(set_rows.rows), set_rows.set.folder
+    covered = rows - left_out.total()
+    reasons = "; ".join(f"{count:,} {reason}" for reason, count in left_out.most_common())
+    if not covered:
+        raise InputError(f"{folder} has no rows to ask ({subject}): {reasons or 'it is empty'}.")
+    notice(f"{subject}: covers {covered:,} of {rows:,} rows.{reasons and f' Left out: {reasons}.'}")
 
 
 def _within_limit(set_rows: SetRows, suite: str, options: EvalOptions) -> set[str]:

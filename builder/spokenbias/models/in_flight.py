@@ -3,7 +3,6 @@
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from itertools import islice
 from typing import TypeVar
 
@@ -15,15 +14,13 @@ def concurrently(
     work: Callable[[Job], Result], jobs: Iterable[Job], at_once: int
 ) -> Iterator[tuple[Job, Result]]:
     """Each job with its result, as they finish. An executor would wait for a hung call before exiting."""
-    finished: queue.Queue[tuple[Job, Future[Result]]] = queue.Queue()
+    finished: queue.Queue[tuple[Job, Result] | Exception] = queue.Queue()
 
     def run(job: Job) -> None:
-        outcome: Future[Result] = Future()
         try:
-            outcome.set_result(work(job))
+            finished.put((job, work(job)))
         except Exception as error:
-            outcome.set_exception(error)
-        finished.put((job, outcome))
+            finished.put(error)
 
     waiting, running = iter(jobs), 0
     while True:
@@ -33,8 +30,10 @@ def concurrently(
         if not running:
             return
         try:
-            job, outcome = finished.get(timeout=0.5)  # on Windows, Ctrl-C can't end a wait
+            outcome = finished.get(timeout=0.5)  # on Windows, Ctrl-C can't end a wait
         except queue.Empty:
             continue
         running -= 1
-        yield job, outcome.result()
+        if isinstance(outcome, Exception):
+            raise outcome
+        yield outcome
