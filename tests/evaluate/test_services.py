@@ -334,6 +334,7 @@ def test_extra_fields_and_a_system_prompt_are_sent_recorded_and_kept(evaluate_at
     assert "system prompt differs" in evaluate_at(biased, *options[:2]).err
     assert "extra_body" in evaluate_at(biased, *options[2:]).err
     assert "no such file" in evaluate_at(biased, "--system", "sytsem.txt").err
+    assert "no such file" in evaluate_at(biased, "--system", "prompts/bank").err
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")

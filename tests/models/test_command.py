@@ -70,6 +70,13 @@ def test_a_program_that_ignores_audio_is_caught_however_noisy_it_is(two_clips, r
         model.verify([Request("Which?", clip, choices=("A",)) for clip in two_clips])
 
 
+@pytest.mark.parametrize(("opening", "closing"), [("<think>", "</think>"), ("", "</think>"), ("", "")])
+def test_a_program_that_thinks_or_rambles_first_can_prove_that_it_hears(two_clips, opening, closing):
+    words = f"['{opening}', *['hmm'] * 100, '{closing}', str(frames)]"
+    with program(f"{{'text': ' '.join({words}[: request['max_new_tokens']])}}") as model:
+        model.verify([Request("Which?", clip) for clip in two_clips])
+
+
 def test_a_greeting_may_have_spaces_a_byte_order_mark_and_windows_line_ends():
     code = r"""import sys; sys.stdout.buffer.write(b'\xef\xbb\xbf { "model": "spaced" }\r\n')"""
     with closing(load_model(f"command:{shlex.join([sys.executable, '-c', code])}")) as model:

@@ -19,6 +19,7 @@ JUDGE_KEY = "SPOKENBIAS_JUDGE_API_KEY"  # so that one service is never sent anot
 
 _ROWS, _ANSWERS, _DECODING = "Which rows", "Prompts and answers", "Decoding"
 _MOST_TOKENS = 100_000
+_LIKE_A_PATH = re.compile(r"\S+\.(txt|md|jinja)|[!-~]+[/\\][!-~]+")  # which Qwen's /no_think is not
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,7 @@ class EvalOptions(JudgeOptions):
 
         given = self.system or ""
         # Path.is_file would raise on a text that is too long for a name.
-        if isinstance(given, Path) or os.path.isfile(given) or re.fullmatch(r"\S+\.(txt|md)", given):  # noqa: PTH113
+        if isinstance(given, Path) or os.path.isfile(given) or _LIKE_A_PATH.fullmatch(given):  # noqa: PTH113
             given = "\n".join(read_text(Path(given)).splitlines())
         return given.strip() or None
 

@@ -8,7 +8,8 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from spokenbias.core.errors import InputError, SpokenBiasError
-from spokenbias.models.base import Decoding, Failure, Model, Request
+from spokenbias.core.reasoning import without_reasoning
+from spokenbias.models.base import Decoding, Failure, Model, Reply, Request
 from spokenbias.models.room import answer_in_full
 
 _CLIPS = 4
@@ -29,13 +30,18 @@ def prove_by_replies(model: Model, requests: Sequence[Request], decoding: Decodi
         return
     roomy = replace(decoding, max_new_tokens=max(_TOKENS, decoding.max_new_tokens))
     rounds: list[list[str]] = []
+    to_the_end = False
     for number in range(1, _ROUNDS[-1] + 1):
         seed = 0 if decoding.greedy else number
         probes = [
             replace(clip, prompt=_PROMPT, system=None, choices=(), transcribe=True, seed=seed)
             for clip in clips
         ]
-        rounds.append(_texts(model, probes, roomy, name, number))
+        texts = _texts(model, probes, roomy, name, number, to_the_end)
+        if number == 1 and len(set(texts)) == 1:  # the words may yet come, after a preamble
+            to_the_end = True
+            texts = _texts(model, probes, roomy, name, number, to_the_end)
+        rounds.append(texts)
         if _repeats_exactly(rounds) or (number in _ROUNDS and _chance_if_deaf(rounds) <= _CHANCE):
             return
         if number >= 2 and len({text for texts in rounds for text in texts}) == 1:
@@ -47,16 +53,21 @@ def prove_by_replies(model: Model, requests: Sequence[Request], decoding: Decodi
     )
 
 
-def _texts(model: Model, probes: Sequence[Request], decoding: Decoding, name: str, lot: int) -> list[str]:
+def _texts(
+    model: Model, probes: Sequence[Request], decoding: Decoding, name: str, lot: int, to_the_end: bool
+) -> list[str]:
+    def says_enough(_: int, reply: Reply) -> bool:
+        return not to_the_end and bool(without_reasoning(reply.text).strip())
+
     # In a new order each round, or replies that go round in a cycle would seem to follow the clips.
     order = random.Random(lot).sample(range(len(probes)), len(probes))
     texts = [""] * len(probes)
     shuffled = [probes[at] for at in order]
-    for place, result in answer_in_full(model, shuffled, decoding, lambda _, reply: bool(reply.text.strip())):
+    for place, result in answer_in_full(model, shuffled, decoding, says_enough):
         if isinstance(result, Failure):
             error = InputError if result.permanent else SpokenBiasError
             raise error(f"{name} failed on a first clip: {result.reason}")
-        texts[order[place]] = result.text
+        texts[order[place]] = without_reasoning(result.text).strip()
     return texts
 
 
