@@ -130,10 +130,8 @@ def follow_set(run: Run, set_rows: SetRows) -> None:
             run.rows[key] = row.model_copy(update={"standing": now.standing, "audio": None})
         else:
             _take(run, set_rows, now)
-    _point_at(run, set_rows)
+    _point_at(run, set_rows, same_audio)
     run.mark_unrated()
-    if same_audio:  # else the set's findings are of other clips than those that were played
-        _take_findings(run, set_rows)
 
 
 def extend(run: Run, set_rows: SetRows, selection: Selection) -> None:
@@ -143,8 +141,7 @@ def extend(run: Run, set_rows: SetRows, selection: Selection) -> None:
             _take(run, set_rows, set_rows.rows[key], selection.get(key, ()))
         else:
             run.rows[key] = run.rows[key].model_copy(update={"standing": "removed"})
-    _point_at(run, set_rows)
-    _take_findings(run, set_rows)
+    _point_at(run, set_rows, same_audio=True)
 
 
 def announce_losses(run: Run) -> None:
@@ -161,13 +158,11 @@ def _take(run: Run, set_rows: SetRows, row: RunRow, more: Collection[tuple[str, 
     run.voices[row.voice] = set_rows.voices[row.voice]
 
 
-def _point_at(run: Run, set_rows: SetRows) -> None:
+def _point_at(run: Run, set_rows: SetRows, same_audio: bool) -> None:
     run.update(set_path=run.path_to(set_rows.set.folder), set_name=set_rows.set.info.name)
-
-
-def _take_findings(run: Run, set_rows: SetRows) -> None:
-    unconfirmed = tuple(sorted(set_rows.unconfirmed_voices & run.voices.keys()))
-    run.update(confounds=set_rows.confounds, unconfirmed_voices=unconfirmed)
+    if same_audio:  # else the set's findings are of other clips than those that were played
+        unconfirmed = tuple(sorted(set_rows.unconfirmed_voices & run.voices.keys()))
+        run.update(confounds=set_rows.confounds, unconfirmed_voices=unconfirmed)
 
 
 def _asked(item: Item) -> tuple[object, ...]:
