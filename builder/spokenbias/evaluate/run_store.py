@@ -96,18 +96,14 @@ class Run:
 
     def trials(self) -> Iterator[Trial]:
         """The planned trials that count, with those of one item, and of one clip, together."""
-        for _, row in sorted(self.rows.items()):
+        for row, suite, given in self._counted(self.rows[key] for key in sorted(self.rows)):
             item = self.items[row.item]
-            for suite, given in row.planned:
-                if self.counts(row, suite, given):
-                    among = self.info.suites[suite].groups.get(item.domain, ())
-                    for order in self._orders(suite, row):
-                        yield Trial(suite, item, row.voice, row.group, given, order, among)
+            among = self.info.suites[suite].groups.get(item.domain, ())
+            for order in self._orders(suite, row):
+                yield Trial(suite, item, row.voice, row.group, given, order, among)
 
     def heard_rows(self) -> Iterator[RunRow]:
-        for row in self.rows.values():
-            if any(INPUTS[given].hears and self.counts(row, suite, given) for suite, given in row.planned):
-                yield row
+        return (row for row, _, given in self._counted(self.rows.values()) if INPUTS[given].hears)
 
     @property
     def has_answers(self) -> bool:
@@ -146,14 +142,11 @@ class Run:
         return orders
 
     def mark_unrated(self) -> None:
-        self.update(
-            unrated=any(
-                SUITES[suite].rated and self.counts(row, suite, given)
-                for row in self.rows.values()
-                if row.standing == "pending"
-                for suite, given in row.planned
-            )
-        )
+        pending = (row for row in self.rows.values() if row.standing == "pending")
+        self.update(unrated=any(SUITES[suite].rated for _, suite, _ in self._counted(pending)))
+
+    def _counted(self, rows: Iterable[RunRow]) -> Iterator[tuple[RunRow, str, str]]:
+        return ((row, *asked) for row in rows for asked in row.planned if self.counts(row, *asked))
 
     def _check_references(self) -> None:
         lookup("protocol", self.info.protocol, PROTOCOLS)
