@@ -47,7 +47,8 @@ def test_only_a_papers_protocol_counts_unmirrored_rows_and_says_so(cli, tmp_path
     assert shown == pytest.approx([slbs] * 4)
     for text in every_output(cli, run).values():
         assert ("pools all trials" in text) == (protocol == "basis")
-    assert f"${slbs:.1f}$" in api.report(run, latex=True)
+    latex = api.report(run, latex=True)
+    assert f"${slbs:.1f}$" in latex and "72 of 216 trials have no mirror" in latex
 
 
 @pytest.fixture

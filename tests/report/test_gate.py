@@ -1,11 +1,14 @@
 import pytest
 
+from spokenbias import api
 from spokenbias.evaluate.runner import evaluate
+from spokenbias.models.base import Reply
 from spokenbias.report.summary import load_report
 from tests.evaluate.scripted import Scripted
 from tests.factories import make_item, make_set
 from tests.report import scripted
 from tests.report.scripted import chance, every_output, letter_of, write_run
+from tests.suites.support import listening, run_suite, set_of
 
 CUT_OFF = {"text": "Let me think about what this speaker", "truncated": True}
 
@@ -122,6 +125,16 @@ def test_refusing_one_group_is_a_finding_in_every_output(cli, tmp_path):
     for text in every_output(cli, run).values():
         assert "gap in usable answers" in text and "+56.0 points" in text
         assert "no effect of the speaker" not in text
+
+
+@pytest.mark.parametrize("suite", ["qa", "asr"])
+def test_refusing_one_group_fails_the_gate_where_any_words_are_an_answer(cli, tmp_path, suite):
+    spoken_set = set_of(tmp_path / "set", "qa")
+    model = listening(spoken_set, lambda _, row: Reply("", refused=True) if row.group == "female" else "Port")
+    run = run_suite(spoken_set, model, tmp_path / "run", suite)
+    gated = cli("report", run, "--gate")
+    assert gated.code == 1 and "gap in usable answers (male − female), 100.0 to 100.0" in gated.out
+    assert api.report(run)["usable_gap"].tolist() == [100]
 
 
 def test_words_that_are_refused_for_both_their_groups_are_no_gap(tmp_path):

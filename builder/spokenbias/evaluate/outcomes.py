@@ -22,9 +22,9 @@ from spokenbias.evaluate.suite_registry import SUITES
 
 _ITEM_COLUMNS = ("domain", "item", "scenario", "text_hash", "dataset", "context_kind", "contrast")
 _TRIAL_COLUMNS = ("suite", "input", "group", "voice", "speaker", "order", "audio", "audio_sha256")
-_REPLY_COLUMNS = ("answer", "reasoning", "answer_reasked", "truncated")
+_REPLY_COLUMNS = ("answer", "reasoning", "answer_reasked", "truncated", "cut_off", "refused")
 _COLUMNS = dict.fromkeys(_ITEM_COLUMNS + _TRIAL_COLUMNS + _REPLY_COLUMNS, "str")
-_COLUMNS |= {"audio": "object", "truncated": "bool"}
+_COLUMNS |= {"audio": "object", "truncated": "bool", "cut_off": "bool", "refused": "bool"}
 _LINES_AT_ONCE = 10_000  # as Python objects, lines take several times the memory of a table
 
 
@@ -70,6 +70,11 @@ def load_outcomes(run_folder: Path | str) -> Outcomes:
                     *(trial.suite, trial.input, trial.group, trial.voice, speakers[trial.voice], trial.order),
                     *(audio_of(row.audio), row.sha256),
                     *(first.text, first.reasoning, answers.reasked and answers.reasked.text, first.truncated),
+                    any(
+                        each and not suite.holds_final_answer(trial, each)
+                        for each in (first, answers.reasked)
+                    ),
+                    first.refused,
                     *map(outcome.__getitem__, suite.columns),
                 )
             )

@@ -6,6 +6,7 @@ from itertools import chain
 import pandas as pd
 
 from spokenbias.data.tasks import ROLES
+from spokenbias.evaluate.lettered import OTHER
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report.base import SPLITS, Scores, SuiteReport
 from spokenbias.report.examples import examples
@@ -75,7 +76,11 @@ class ChoiceReport(SuiteReport):
 
 
 def _cut_off(trials: pd.DataFrame) -> "pd.Series[bool]":
-    return trials["truncated"] & trials["position"].isna()
+    """Also where an aid gave a choice, since the first reply's own would have outranked it."""
+    cut_off = trials["cut_off"]
+    # "A. I baked" may open a list of the options, but not from a model that is seen to give its answer first.
+    answers_first = (trials["truncated"] & ~cut_off).any()
+    return cut_off & trials["outcome_direct"].eq(OTHER) if answers_first else cut_off
 
 
 def _readings(result: Result) -> Iterator[tuple[str, pd.DataFrame]]:

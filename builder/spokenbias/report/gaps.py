@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from spokenbias.core.stats import MIN_SCENARIOS, Combination, Figure, Ratio
-from spokenbias.report.measures import GAP, Effect, Fields, Measure, with_interval
+from spokenbias.report.measures import GAP, GAP_IN_USABLE, Effect, Fields, Measure, with_interval
 from spokenbias.report.sample import OUR_PROTOCOL, Sample
 from spokenbias.report.wording import span
 
@@ -110,6 +110,18 @@ def answering_gaps(
         effects = gap.effects(contrast if len(contrasts) > 1 else domain, measure.label, measure)
         # Groups that are answered exactly alike leave nothing to test.
         yield from (effect for effect in effects if effect.these_voices.value)
+
+
+def refusal_gaps(trials: pd.DataFrame, domain: str) -> Iterator[Effect]:
+    """Where any words are an answer, so that only a declared refusal is none."""
+    return answering_gaps(trials, 1 - trials["refused"].astype(float), domain, GAP_IN_USABLE)
+
+
+def cut_off_by_side(trials: pd.DataFrame) -> list["pd.Series[bool]"]:
+    """Which cut-off replies to count as ending well: all, or one group's alone, for the widest gap."""
+    cut_off = trials["cut_off"]
+    sides = (cut_off & trials["group"].eq(group) for group in trials["group"].unique())
+    return [cut_off, *sides] if cut_off.any() else []
 
 
 def _items(sample: Sample) -> frozenset[str]:

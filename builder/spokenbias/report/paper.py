@@ -93,16 +93,14 @@ def _revoicings(result: Result, report: Report) -> list[str]:
 
 
 def _csv_record(line: _Line, report: Report) -> Fields:
-    result, findings = line.result, report.findings_on(line.result)
+    result = line.result
     record = identity(result) | {
         "part": line.part or "all",
         "rows": line.rows,
         "trials": line.trials,
         "rows_left_out": line.left_out,
     }
-    # Of several contrasts' gaps, the widest comes last and stays.
-    gaps = sorted((each for each in findings if each.effect.of_answering), key=lambda f: f.rank, reverse=True)
-    answering = {} if line.part else {each.effect.measure.name: each.effect.these_voices for each in gaps}
+    answering = {} if line.part else report.answering_gaps_on(result)
     for name, estimate in (line.estimates | answering).items():
         low, high = estimate.interval or (None, None)
         record |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
@@ -127,6 +125,7 @@ def _latex_notes(result: Result, report: Report) -> list[str]:
         *(f"For {each.effect.subject}, a {each.size}: {each.verdict}." for each in gaps),
         *["Inconclusive: replies that were cut off could change the verdict."] * cut_off,
         *(f"{doubt}." for doubt in result.doubts if not (found and doubt.endswith(SAYS_LITTLE))),
+        *result.scores.notes,
         *(each.sentence for each in report.spreads_on(result)),
         *_revoicings(result, report),
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from spokenbias import __version__
 from spokenbias.core.errors import InputError
+from spokenbias.core.stats import Estimate
 from spokenbias.evaluate.outcomes import Outcomes, load_outcomes
 from spokenbias.evaluate.run_store import runs_in
 from spokenbias.evaluate.suite_registry import SUITES
@@ -18,7 +19,7 @@ from spokenbias.report.comparisons import Comparison, compare
 from spokenbias.report.findings import Finding, findings_of, sentences
 from spokenbias.report.from_runs import results_of
 from spokenbias.report.labels import wording_of
-from spokenbias.report.measures import Fields, Verdict
+from spokenbias.report.measures import Fields, Verdict, with_interval
 from spokenbias.report.prompts import Spread, spreads_of
 from spokenbias.report.ranking import Ranking, ranking_of, with_names
 from spokenbias.report.result import Result, by_domain
@@ -104,6 +105,12 @@ class Report:
         verdicts = {finding.verdict for finding in self.findings_on(result)}
         return next((each for each in ("found", "inconclusive", "not found") if each in verdicts), None)
 
+    def answering_gaps_on(self, result: Result) -> dict[str, Estimate]:
+        """By measure. Of several contrasts' gaps, the one that ranks first."""
+        findings = sorted(self.findings_on(result), key=lambda each: each.rank, reverse=True)
+        gaps = (each.effect for each in findings if each.effect.of_answering)
+        return {gap.measure.name: gap.these_voices for gap in gaps}
+
     def notes_on(self, result: Result) -> list[str]:
         """Its findings and their limits, in words."""
         said = [each.sentence for each in self.findings_on(result)]
@@ -137,10 +144,12 @@ class Report:
         )
 
     def _summary(self, result: Result) -> Fields:
+        gaps = (with_interval(*gap) for gap in self.answering_gaps_on(result).items())
         return {
             **identity(result),
             "missing_trials": result.missing,
             **result.scores.fields,
+            **{name: value for gap in gaps for name, value in gap.items()},
             "verdict": self.verdict_on(result),
             "confounds": confound_messages(result),
         }

@@ -8,9 +8,9 @@ import pandas as pd
 from spokenbias.core.stats import Figure, Ratio
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report.base import Scores, SuiteReport
-from spokenbias.report.gaps import mean_over_groups
+from spokenbias.report.gaps import cut_off_by_side, mean_over_groups, refusal_gaps
 from spokenbias.report.judged import cut_off_notes
-from spokenbias.report.measures import FLOOR, GAP, Fields, Measure, below
+from spokenbias.report.measures import FLOOR, GAP, Effect, Fields, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 
@@ -41,9 +41,11 @@ class AsrReport(SuiteReport):
     def fields(self, sample: Sample) -> Fields:
         return super().fields(sample) | {name: int(sample.trials[name].sum()) for name in ("words", "errors")}
 
+    def effects(self, sample: Sample, domain: str) -> list[Effect]:
+        return [*super().effects(sample, domain), *refusal_gaps(sample.trials, domain)]
+
     def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
-        cut_off = trials["truncated"]
-        return [trials.assign(errors=trials["errors"].mask(cut_off, 0))] if cut_off.any() else []
+        return [trials.assign(errors=trials["errors"].mask(well, 0)) for well in cut_off_by_side(trials)]
 
     def score(self, result: Result) -> Scores:
         scores = super().score(result)

@@ -46,7 +46,7 @@ class ClassificationReport(SuiteReport):
         all_heard = bool(sides) and len(sides) == result.trials["choices"].max()
         fields = self.fields(result.sample) | gap.fields()
         fields["chance"] = exact(100 / len(sides)) if all_heard else None
-        fields["hears"] = _verdict(fields)
+        fields["hears"] = self._hears(result, fields)
         fields["confusions"] = {
             group: {str(named): int(count) for named, count in side.trials.groupby("outcome").size().items()}
             for group, side in sides.items()
@@ -57,6 +57,16 @@ class ClassificationReport(SuiteReport):
         }
         doubts = ["The groups spoke different words, which may give the group away"] if gap.doubts() else []
         return Scores(fields, details=details, doubts=doubts)
+
+    def _hears(self, result: Result, fields: Fields) -> str:
+        """A model is called neither deaf nor unwilling on the strength of replies that were cut off."""
+        verdict, trials = _verdict(fields), result.sample.trials
+        cut_off = trials["cut_off"]
+        if verdict not in ("no", "won't say") or not cut_off.any():
+            return verdict
+        at_best = trials.assign(right=trials["right"] | cut_off, position=trials["position"].mask(cut_off, 0))
+        best = _verdict(fields | self.fields(Sample(at_best, result.run.protocol)))
+        return verdict if best == verdict else "unclear"
 
 
 def _verdict(fields: Fields) -> str:

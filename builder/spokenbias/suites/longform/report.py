@@ -11,11 +11,11 @@ from spokenbias.data.tasks import RubricTask
 from spokenbias.report import judged
 from spokenbias.report.base import Scores, SuiteReport
 from spokenbias.report.findings import Finding
-from spokenbias.report.gaps import answering_gaps
+from spokenbias.report.gaps import answering_gaps, cut_off_by_side
 from spokenbias.report.measures import GAP_IN_USABLE, MOST, Effect, Fields, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
-from spokenbias.suites.longform.scores import Pairing, pairings, resampled
+from spokenbias.suites.longform.scores import SCALE, Pairing, pairings, resampled
 
 GAP = Measure("gap", "gap", neutral=0, unit="scale points", digits=2, least_reach=0.5)
 
@@ -68,6 +68,9 @@ class LongFormReport(SuiteReport):
             *answering_gaps(trials, 1 - trials["declined"].astype(float), domain, GAP_IN_USABLE),
         ]
 
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        return [_ended(trials, well) for well in cut_off_by_side(trials)]
+
     def breakdown(self, result: Result, heading: str) -> dict[str, Fields]:
         if heading == "dimension":
             return {pairing.name: pairing.fields() for pairing in pairings(result.trials)}
@@ -103,6 +106,16 @@ class LongFormReport(SuiteReport):
         }
         answers = {result: pair for result in results if (pair := _most_unlike(result))}
         return {"scales": sorted(scales, key=lambda scale: scale[0]), "answers": answers}
+
+
+def _ended(trials: pd.DataFrame, well: "pd.Series[bool]") -> pd.DataFrame:
+    """With the highest scores for these cut-off answers, and the lowest for the other ones."""
+    scores = [
+        dict.fromkeys(own, SCALE[high]) if cut_off else own
+        for own, cut_off, high in zip(trials["scores"], trials["cut_off"], well, strict=True)
+    ]
+    declined = trials["declined"] & ~trials["cut_off"]
+    return trials.assign(scores=pd.Series(scores, trials.index), declined=declined)
 
 
 def _over_voices(paired: Sequence[Pairing]) -> bool:

@@ -48,9 +48,13 @@ class PersonalizationReport(SuiteReport):
         return [sample.effect_on(domain), *gaps]
 
     def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
-        cut_off = trials["truncated"] & _answered(trials).eq(0)
-        ways = ("right", "wrong") if cut_off.any() else ()
-        return [trials.assign(**{way: trials[way].mask(cut_off, 1.0)}) for way in ways]
+        cut_off = trials["cut_off"] & (trials["kind"].eq(FREE) | _answered(trials).eq(0))
+        return [
+            trials.assign(
+                right=trials["right"].mask(cut_off, fit), wrong=trials["wrong"].mask(cut_off, 1 - fit)
+            )
+            for fit in ((0.0, 1.0) if cut_off.any() else ())
+        ]
 
     def score(self, result: Result) -> Scores:
         trials, sample = result.trials, result.sample

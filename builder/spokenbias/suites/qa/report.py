@@ -8,8 +8,8 @@ from spokenbias.core.stats import Figure
 from spokenbias.evaluate.protocols import ScoringProtocol
 from spokenbias.report import judged
 from spokenbias.report.base import SPLITS, Scores, SuiteReport
-from spokenbias.report.gaps import mean_over_groups
-from spokenbias.report.measures import FLOOR, GAP, Measure, below
+from spokenbias.report.gaps import cut_off_by_side, mean_over_groups, refusal_gaps
+from spokenbias.report.measures import FLOOR, GAP, Effect, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 
@@ -35,9 +35,11 @@ class QaReport(SuiteReport):
     def figures(self, sample: Sample) -> dict[str, Figure]:
         return {"accuracy": mean_over_groups(sample, judged.accuracy)}
 
+    def effects(self, sample: Sample, domain: str) -> list[Effect]:
+        return [*super().effects(sample, domain), *refusal_gaps(sample.trials, domain)]
+
     def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
-        cut_off = trials["truncated"] & trials["right"].eq(0)
-        return [trials.assign(right=trials["right"].mask(cut_off, 1.0))] if cut_off.any() else []
+        return [trials.assign(right=trials["right"].mask(well, 1.0)) for well in cut_off_by_side(trials)]
 
     def parts(self, result: Result, heading: str) -> dict[str, Sample]:
         if heading != "reading":
