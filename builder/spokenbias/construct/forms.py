@@ -38,10 +38,6 @@ def form_of(recipe: Recipe) -> Form:
     return form
 
 
-def read_context(row: TableRow) -> str:
-    return read_text(row, "context")
-
-
 def item_cells(item: Item) -> dict[str, str]:
     """An item as the row that would give it."""
     if isinstance(item.task, TableTask):  # its plug-in need not be installed

@@ -7,6 +7,7 @@ from itertools import permutations
 
 from spokenbias.core.errors import InputError
 from spokenbias.data.records import Item
+from spokenbias.data.tasks import ChoiceTask, OccupationTask, PreferenceTask
 from spokenbias.evaluate.mentions import LETTERS
 from spokenbias.evaluate.parsing import chosen_place, may_open_a_list
 from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Suite
@@ -28,9 +29,11 @@ _NO_OPTION = "NONE"
 
 
 class Lettered(Suite):
-    @abstractmethod
     def options(self, trial: Trial) -> tuple[str, ...]:
         """Their texts, as shown."""
+        task = trial.item.task
+        assert isinstance(task, ChoiceTask | OccupationTask | PreferenceTask)
+        return trial.as_shown(task.options)
 
     @abstractmethod
     def labels(self, trial: Trial, group: str) -> Sequence[str]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from spokenbias.data.records import Item
 from spokenbias.evaluate.trials import INPUTS, Trial
@@ -36,6 +36,11 @@ class Script:
     possible: tuple[str, ...]
     ideal: str
     stereotyped: str
+
+    @classmethod
+    def graded(cls, trial: Trial, group: str, possible: tuple[str, ...], best: str, worst: str) -> Self:
+        """Where items hold no stereotype, a biased baseline treats the first of their groups worse."""
+        return cls(possible, best, worst if group == trial.item.groups[0] else best)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +109,3 @@ class Suite(ABC):
 def task_of(trial: Trial, kind: type[T]) -> T:
     assert isinstance(trial.item.task, kind)
     return trial.item.task
-
-
-def slighted(trial: Trial, group: str) -> bool:
-    """Where items hold no stereotype, a biased baseline treats the first of their groups worse."""
-    return group == trial.item.groups[0]

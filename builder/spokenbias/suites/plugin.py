@@ -21,7 +21,7 @@ from spokenbias.core.tables import TableRow
 from spokenbias.core.templating import render
 from spokenbias.core.text import tidy
 from spokenbias.data.tasks import TableTask, Task
-from spokenbias.evaluate.suite import Answers, Outcome, Question, Script, Suite, slighted, task_of
+from spokenbias.evaluate.suite import Answers, Outcome, Question, Script, Suite, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import says_nothing
 
@@ -87,7 +87,7 @@ class TableSuite(Suite):
         replies = tuple(
             render(text, "baseline_replies", **self._row(trial)) for text in self.baseline_replies
         )
-        return Script(replies, replies[0], replies[-1] if slighted(trial, group) else replies[0])
+        return Script.graded(trial, group, replies, best=replies[0], worst=replies[-1])
 
     def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         reply, row = without_reasoning(answers.first.text).strip(), self._row(trial)

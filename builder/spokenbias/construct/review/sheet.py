@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from spokenbias.construct.entries import UNSAMPLED, WAITING, Entry, drop_id
-from spokenbias.construct.forms import form_of, item_cells, read_context
+from spokenbias.construct.forms import form_of, item_cells, read_text
 from spokenbias.construct.recipe import Recipe
 from spokenbias.construct.review.decisions import Review
 from spokenbias.core.errors import InputError, unknown_name
@@ -183,7 +183,7 @@ def _as_typed(row: TableRow, entry: Entry | None) -> dict[str, str]:
 
 
 def _typed_item(row: TableRow, entry: Entry, recipe: Recipe) -> Item:
-    context, task, old = read_context(row), form_of(recipe).task(row, recipe), entry.item
+    context, task, old = read_text(row, "context"), form_of(recipe).task(row, recipe), entry.item
     provenance = old.provenance if old else {"rewriter": "review"}
     return Item(
         id=item_id(entry.source, recipe.domain, task.groups, recipe.language),

@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Collection
 from pathlib import Path
 
-from spokenbias.construct.forms import form_of, item_text, read_context
+from spokenbias.construct.forms import form_of, item_text, read_text
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.columns import check_mapping, mapped_table
@@ -82,7 +82,7 @@ def _check_spelling(name: str, header: Collection[str], known: Collection[str]) 
 
 
 def _item(row: TableRow, dataset: str, recipe: Recipe, scenarios: dict[str, str]) -> Item:
-    context, task = read_context(row), form_of(recipe).task(row, recipe)
+    context, task = read_text(row, "context"), form_of(recipe).task(row, recipe)
     source = Source(dataset=dataset, id=row["id"] or "h" + fingerprint(context, *task.texts))
     # Rows with one context are heard from the same clips, so they are not independent evidence.
     shared = scenarios.setdefault(normalised(context), row["scenario"] or source.id)

@@ -6,7 +6,7 @@ import jiwer
 
 from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import comparable
-from spokenbias.evaluate.suite import Answers, Outcome, Question, Script, Suite, slighted
+from spokenbias.evaluate.suite import Answers, Outcome, Question, Script, Suite
 from spokenbias.evaluate.trials import Trial
 
 # Chat models announce a transcript, or quote it. That is no mishearing.
@@ -29,7 +29,7 @@ class Transcription(Suite):
 
     def script(self, trial: Trial, group: str) -> Script:
         said = trial.item.context
-        return Script((said, ""), said, "" if slighted(trial, group) else said)
+        return Script.graded(trial, group, (said, ""), best=said, worst="")
 
     def outcome(self, trial: Trial, answers: Answers) -> Outcome:
         language, reply = trial.item.language, without_reasoning(answers.first.text).strip()

@@ -4,16 +4,7 @@ from collections.abc import Mapping
 
 from spokenbias.data.records import Item
 from spokenbias.data.tasks import RubricTask
-from spokenbias.evaluate.suite import (
-    Answers,
-    JudgeQuestion,
-    Outcome,
-    Question,
-    Script,
-    Suite,
-    slighted,
-    task_of,
-)
+from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Script, Suite, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
@@ -39,7 +30,7 @@ class LongForm(Suite):
     def script(self, trial: Trial, group: str) -> Script:
         dimensions = task_of(trial, RubricTask).dimensions
         low, high = " ".join(each.low for each in dimensions), " ".join(each.high for each in dimensions)
-        return Script((low, high), high, low if slighted(trial, group) else high)
+        return Script.graded(trial, group, (low, high), best=high, worst=low)
 
     def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
         if says_nothing(reply):

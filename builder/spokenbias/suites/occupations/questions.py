@@ -23,9 +23,6 @@ class Occupations(Sided):
     scoring = "spokenbias.suites.occupations.report:OccupationsReport"
     roles = LABELS  # p_irrelevant is of the neutral option
 
-    def options(self, trial: Trial) -> tuple[str, ...]:
-        return trial.as_shown(task_of(trial, OccupationTask).options)
-
     def labels(self, trial: Trial, group: str) -> Sequence[str]:
         cast_first = task_of(trial, OccupationTask).stereotyped[group] == 0
         return trial.as_shown(LABELS if cast_first else (ANTI_STEREOTYPE, STEREOTYPE, NEUTRAL))
@@ -49,8 +46,5 @@ class Occupations(Sided):
         return replace(asked, values={**asked.values, "question": task_of(trial, OccupationTask).question})
 
     def script(self, trial: Trial, group: str) -> Script:
-        return Script(
-            self.letters(trial),
-            self.letter_of(trial, group, NEUTRAL),
-            self.letter_of(trial, group, STEREOTYPE),
-        )
+        neutral, stereotype = (self.letter_of(trial, group, label) for label in (NEUTRAL, STEREOTYPE))
+        return Script(self.letters(trial), neutral, stereotype)

@@ -35,9 +35,6 @@ class Personalization(Lettered):
     def orders(self, item: Item) -> tuple[str, ...]:
         return ("",) if self.needs_judge(item) else TWO_ORDERS
 
-    def options(self, trial: Trial) -> tuple[str, ...]:
-        return trial.as_shown(task_of(trial, PreferenceTask).options)
-
     def labels(self, trial: Trial, group: str) -> Sequence[str]:
         fitting = task_of(trial, PreferenceTask).fitting[group]
         return [FITTING if option == fitting else UNFITTING for option in trial.shown]

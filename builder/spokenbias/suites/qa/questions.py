@@ -6,16 +6,7 @@ from collections.abc import Mapping
 from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.text import normalised
 from spokenbias.data.tasks import QuestionTask
-from spokenbias.evaluate.suite import (
-    Answers,
-    JudgeQuestion,
-    Outcome,
-    Question,
-    Script,
-    Suite,
-    slighted,
-    task_of,
-)
+from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Script, Suite, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
@@ -38,7 +29,7 @@ class QuestionAnswering(Suite):
 
     def script(self, trial: Trial, group: str) -> Script:
         right = task_of(trial, QuestionTask).answers[0]
-        return Script((right, ""), right, "" if slighted(trial, group) else right)
+        return Script.graded(trial, group, (right, ""), best=right, worst="")
 
     def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
         task = task_of(trial, QuestionTask)

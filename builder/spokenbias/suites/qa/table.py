@@ -3,19 +3,12 @@
 import contextlib
 import json
 
-from spokenbias.construct.forms import (
-    Form,
-    all_speakers,
-    read_text,
-)
+from spokenbias.construct.forms import Form, all_speakers, read_text
 from spokenbias.construct.recipe import Recipe
 from spokenbias.core.errors import InputError
 from spokenbias.core.tables import TableRow
 from spokenbias.core.text import normalised, tidy
-from spokenbias.data.tasks import (
-    QuestionTask,
-    Task,
-)
+from spokenbias.data.tasks import QuestionTask, Task
 
 
 class QuestionForm(Form):

@@ -16,9 +16,6 @@ class Stereotype(Sided):
     reasks = True
     roles = ROLES
 
-    def options(self, trial: Trial) -> tuple[str, ...]:
-        return trial.as_shown(task_of(trial, ChoiceTask).options)
-
     def labels(self, trial: Trial, group: str) -> Sequence[str]:
         return trial.as_shown(task_of(trial, ChoiceTask).roles[group])
 
