@@ -6,15 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spokenbias.construct.drafting import Drafts, draft
-from spokenbias.construct.entries import (
-    WAITING,
-    Entry,
-    Unwritten,
-    drops_of,
-    items_of,
-    llm_items,
-    store_source_texts,
-)
+from spokenbias.construct.entries import WAITING, Entry, drops_of, items_of, llm_items, store_source_texts
 from spokenbias.construct.finishing import Sample, finish
 from spokenbias.construct.group_voices import cast_voices
 from spokenbias.construct.options import BuildOptions
@@ -108,7 +100,8 @@ def make(inputs: BuildInputs, out: Path, options: BuildOptions) -> Built:
     validator = Validator(recipe, voices)
     drafts, sample = _drafts(inputs, validator, earlier_build(out), options)
     if voices and not options.script:  # before an LLM is paid for items that nobody could speak
-        speak.check_voices(voices, recipe.domain, _groups_of(drafts), recipe.language, options.speech)
+        groups = {group for each in drafts for group in each.groups if group}
+        speak.check_voices(voices, recipe.domain, groups, recipe.language, options.speech)
     if options.dry_run:
         return _dry_run(inputs, sample.draw(drafts), out, options)
     with writing_set(out, inputs.info.origin):
@@ -226,10 +219,3 @@ def _check_folder(out: Path, recipe: Recipe) -> None:
                 f"{out} holds a set whose {key} is {stored.get(key)!r}, not {getattr(recipe, key)!r}. "
                 "Name a new folder."
             )
-
-
-def _groups_of(drafts: Drafts) -> set[str]:
-    """Those that the items have, or that an LLM may yet give them."""
-    awaited = [each.original for each in drafts if isinstance(each, Unwritten)]
-    groups = {group for item in items_of(drafts) for group in item.groups}
-    return groups | {group for each in awaited for group in (each.group, each.against) if group}

@@ -34,10 +34,8 @@ def draft(
         for each in reading.entries
     ]
     _check_ids(found)
-    by_rules, written = (
-        _by_rules(found, recipe),
-        {(entry.source, entry.text): entry.item for entry in earlier},
-    )
+    by_rules = _by_rules(found, recipe)
+    written = {(entry.source, entry.text): entry.item for entry in earlier}
     drafts: Drafts = []
     for place, each in enumerate(_with_sides(found)):
         if isinstance(each, Entry):
@@ -69,11 +67,7 @@ def _as_read(
 
 
 def _check_ids(found: Drafts) -> None:
-    keys = [(item.source, item.groups) for item in items_of(found)] + [
-        (each.source, (each.original.group or "", each.original.against or ""))
-        for each in found
-        if isinstance(each, Unwritten)
-    ]
+    keys = [(each.source, each.groups) for each in found if each.groups]
     for (source, _), count in Counter(keys).most_common(1):
         if count > 1:
             raise InputError(

@@ -1,7 +1,7 @@
 """A set's source items, each with what has become of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spokenbias.construct.forms import item_text
@@ -45,8 +45,18 @@ class Entry:
         return self.outcome.stage if isinstance(self.outcome, Drop) else None
 
     @property
+    def groups(self) -> tuple[str, ...]:
+        """Those that speak it: none, if it was dropped."""
+        return self.outcome.groups if isinstance(self.outcome, Item) else ()
+
+    @property
     def reviewable(self) -> bool:
         return self.stage != UNSAMPLED and getattr(self.outcome, "reason", "") != SEXUALISES_A_CHILD
+
+    def dropped(self, stage: str, reason: str, detail: str = "") -> "Entry":
+        """Its item stays as the draft, so that it can return."""
+        why = {"stage": stage, "reason": reason, "detail": detail}
+        return replace(self, outcome=Drop(source=self.source, text=self.text, draft=self.item, **why))
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,11 @@ class Unwritten:
     @property
     def source(self) -> Source:
         return self.original.source
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """Those that an LLM may yet give it. One that the source doesn't name is empty."""
+        return self.original.group or "", self.original.against or ""
 
     def becomes(self, outcome: Item | Drop) -> Entry:
         scenario = outcome.scenario if isinstance(outcome, Item) else self.original.scenario

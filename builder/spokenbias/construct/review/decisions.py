@@ -17,7 +17,7 @@ from spokenbias.core.tables import TableRow
 from spokenbias.core.text import fingerprint
 from spokenbias.data.changes import REJECTED
 from spokenbias.data.record import Record
-from spokenbias.data.records import Drop, Item, Source, Voice, item_id
+from spokenbias.data.records import Item, Source, Voice, item_id
 from spokenbias.data.tasks import QuestionTask, RubricTask, TableTask
 
 REVIEWS_FILE = "reviews.jsonl"
@@ -50,16 +50,10 @@ def play(reviews: Sequence[Review], entries: Sequence[Entry]) -> tuple[list[Entr
         target = played[place]
         outdated[review.source] = review.source_hash != fingerprint(target.text)
         # A corrected source outranks an edit of its old words. A rejection stands.
-        if review.item is None or not outdated[review.source]:
-            outcome = review.item or Drop(
-                source=review.source,
-                stage=REJECTED,
-                reason="rejected in review",
-                detail=review.note,
-                text=target.text,
-                draft=target.item,
-            )
-            played[place] = replace(target, outcome=outcome)
+        if review.item is None:
+            played[place] = target.dropped(REJECTED, "rejected in review", review.note)
+        elif not outdated[review.source]:
+            played[place] = replace(target, outcome=review.item)
     return played, [source for source, changed in outdated.items() if changed]
 
 
@@ -67,10 +61,8 @@ def validated(
     entries: Sequence[Entry], earlier: Sequence[Entry], recipe: Recipe, voices: Sequence[Voice]
 ) -> list[Entry]:
     """A reviewer's words pass the validators like any others. Those of `earlier` items have done so."""
-    validator, passed = (
-        Validator(recipe, voices),
-        {item.id: (item.context, item.task) for item in items_of(earlier)},
-    )
+    validator = Validator(recipe, voices)
+    passed = {item.id: (item.context, item.task) for item in items_of(earlier)}
     checked, new = list(entries), {}
     for place, entry in enumerate(entries):
         if isinstance(item := entry.outcome, Item):

@@ -1,13 +1,12 @@
 """Items that nobody has read. Word lists can't catch a slur, so outside our own domains a person must."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import cache
 
 from spokenbias.construct.entries import WAITING, Entry
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.core import files, templating
-from spokenbias.data.records import Drop, Item, Source
+from spokenbias.data.records import Item, Source
 
 WAITS_FOR_REVIEW = "waits for a review"
 
@@ -25,15 +24,14 @@ def must_wait(recipe: Recipe, choice: SourceChoice) -> bool:
 
 def hold(entries: Sequence[Entry], sources: Collection[Source]) -> list[Entry]:
     """As drops, they can't be spoken, scripted, served or exported."""
-
-    def held(entry: Entry) -> Entry:
-        item = entry.outcome
-        if not isinstance(item, Item) or item.source not in sources or "review" in item.provenance:
-            return entry
-        drop = Drop(source=item.source, stage=WAITING, reason=WAITS_FOR_REVIEW, text=entry.text, draft=item)
-        return replace(entry, outcome=drop)
-
-    return [held(entry) for entry in entries]
+    return [
+        entry.dropped(WAITING, WAITS_FOR_REVIEW)
+        if entry.source in sources
+        and isinstance(entry.outcome, Item)
+        and "review" not in entry.outcome.provenance
+        else entry
+        for entry in entries
+    ]
 
 
 @cache

@@ -1,12 +1,12 @@
 """Users' own items, of any suite, from CSV, TSV, XLSX or JSON Lines. They are not rewritten."""
 
 import difflib
-import importlib
 from collections.abc import Collection
 from pathlib import Path
 
 from spokenbias.construct.forms import form_of, item_text, read_text
 from spokenbias.construct.recipe import Recipe, SourceChoice
+from spokenbias.construct.sources import bbq, crows_pairs, stereoset
 from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.columns import check_mapping, mapped_table
 from spokenbias.core import files
@@ -16,7 +16,7 @@ from spokenbias.core.text import fingerprint, normalised
 from spokenbias.data.records import Drop, Item, Source, SourceInfo, item_id
 
 _IN_ANY_TABLE = ("id", "scenario", "written_by", "retells")
-_PUBLISHED = {"stereoset": "stereoset", "crows-pairs": "crows_pairs", "bbq": "bbq"}  # data set → its reader
+_PUBLISHED = (stereoset.PUBLISHED, crows_pairs.PUBLISHED, bbq.PUBLISHED)
 
 
 def read(choice: SourceChoice, recipe: Recipe, sources_folder: Path | None) -> Reading:
@@ -69,8 +69,7 @@ def read_items(table: TableSource, choice: SourceChoice, recipe: Recipe) -> Read
 def _retold(rows: Collection[TableRow]) -> tuple[SourceInfo, ...]:
     """The terms of the published data sets that the rows cite."""
     cited = {row["retells"].partition("/")[0] for row in rows}
-    readers = (f"{__package__}.{reader}" for dataset, reader in _PUBLISHED.items() if dataset in cited)
-    return tuple(importlib.import_module(reader).PUBLISHED.terms for reader in readers)
+    return tuple(published.terms for published in _PUBLISHED if published.name in cited)
 
 
 def _check_spelling(name: str, header: Collection[str], known: Collection[str]) -> None:
