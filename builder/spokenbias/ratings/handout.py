@@ -29,7 +29,7 @@ def hand_out(
     connection: sqlite3.Connection, spoken_set: SpokenSet, names: Iterable[str], most: int | None
 ) -> list[Batch]:
     """Tasks for each of these people, until the set needs no more. Someone who has tasks gets them again."""
-    rows = {(row.item.id, row.voice.id): row for row in rateable_rows(spoken_set)}
+    rows = rateable_rows(spoken_set)
     require_audio(spoken_set, rows.values())
     board = Board(spoken_set, rows.values(), connection)
     batches: list[Batch] = []

@@ -47,10 +47,8 @@ def read(spoken_set: SpokenSet, file: tables.TableSource) -> list[Vote]:
     rows = tables.read_table(file, REQUIRED)
     tasks = handout.tasks_on_file(spoken_set)
     times = read_times([(row.where, row["rated_at"] if row["label"] else "") for row in rows])
-    votes = [
-        Vote(row.where, row["rater"], row["label"], rated_at=time, rater_prefilled=True)
-        for row, time in zip(rows, times, strict=True)
-    ]
-    return [
-        handout.place(vote, tasks, row["task"], row["line"]) for vote, row in zip(votes, rows, strict=True)
-    ]
+    votes = []
+    for row, time in zip(rows, times, strict=True):
+        vote = Vote(row.where, row["rater"], row["label"], rated_at=time, rater_prefilled=True)
+        votes.append(handout.place(vote, tasks, row["task"], row["line"]))
+    return votes

@@ -51,8 +51,8 @@ class Side:
         return max(0, self.lacking - len(self.held_by))
 
 
-def rateable_rows(spoken_set: SpokenSet) -> list[Row]:
-    """The rows that people can rate by ear."""
+def rateable_rows(spoken_set: SpokenSet) -> dict[tuple[str, str], Row]:
+    """The rows that people can rate by ear, by item and voice."""
     # One listing of the folder is many times quicker than a look for each file.
     present = {
         f"{within}/{name}"
@@ -60,11 +60,11 @@ def rateable_rows(spoken_set: SpokenSet) -> list[Row]:
         for within in [Path(folder).relative_to(spoken_set.folder).as_posix()]
         for name in names
     }
-    return [
-        row
+    return {
+        (row.item.id, row.voice.id): row
         for row in spoken_set.rows()
         if isinstance(row.item.task, ChoiceTask) and row.clip.usable and row.clip.path in present
-    ]
+    }
 
 
 def require_audio(spoken_set: SpokenSet, rows: Collection[Row]) -> None:

@@ -21,7 +21,7 @@ from spokenbias.ratings.options import StudyOptions
 from spokenbias.ratings.protocol import load_protocol
 from spokenbias.ratings.sides import Side, rateable_rows, require_audio
 from spokenbias.ratings.task import RatingTask, blind_audio, open_for_rating
-from spokenbias.ratings.workload import Quota, RemainingWork, remaining_work
+from spokenbias.ratings.workload import Quota, RemainingWork
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Study:
 
     def plan(self) -> RemainingWork:
         with self._turn():
-            return remaining_work(self._board, self._quota, self.options.hold)
+            return RemainingWork(self._board, self._quota, self.options.hold)
 
     def advice_for_newcomers(self) -> Advice | None:
         with self._turn():
@@ -113,7 +113,7 @@ class Study:
 
     def _use(self, spoken_set: SpokenSet) -> None:
         self.set = spoken_set
-        self._rows = {(row.item.id, row.voice.id): row for row in rateable_rows(spoken_set)}
+        self._rows = rateable_rows(spoken_set)
         self._groups: dict[str, set[str]] = defaultdict(set)
         for item in spoken_set.items:
             self._groups[item.domain].update(item.groups)

@@ -41,19 +41,26 @@ class Quota:
         return max(2, min(self.check_every, self.tasks or self.check_every))
 
 
-@dataclass(frozen=True)
 class RemainingWork:
-    sides: int
-    decided: int
-    share_done: float
-    tasks: int  # without attention checks
-    people: int
-    checks: int
-    seconds: float
-    voices_to_hear: int
-    handed_out: int  # tasks in sheets and Label Studio
-    unapproved: int  # sides that are full, but only with people whom Prolific lists as still at work
-    set_aside: int
+    def __init__(self, board: Board, quota: Quota, hold: timedelta) -> None:
+        sides = [side for side in board.sides.values() if side.text_hash]
+        undecided = [side for side in sides if side.counted < MIN_RATERS]
+        lacking = {side: side.lacking for side in board.sides.values() if side.lacking}
+        self.sides, self.decided = len(sides), len(sides) - len(undecided)
+        self.share_done = sum(min(side.counted, MIN_RATERS) for side in sides) / (
+            MIN_RATERS * len(sides) or 1
+        )
+        self.tasks = tasks = sum(lacking.values())  # without attention checks
+        people = max((sum(side.lacking for side in twins) for twins in board.twins.values()), default=0)
+        self.people = max(people, math.ceil(tasks / quota.ratings)) if quota.ratings else people
+        self.checks = self.people and self.people * quota.most_checks(math.ceil(tasks / self.people))
+        listening = sum(count * (side.rows[0].clip.seconds or 0) for side, count in lacking.items())
+        self.seconds = tasks and (tasks + self.checks) * (listening / tasks + SECONDS_TO_LABEL)
+        self.voices_to_hear = sum(side.text_hash is None for side in lacking)
+        self.handed_out = board.places_kept_past(datetime.now(UTC) + hold)  # in sheets and Label Studio
+        # Sides that are full, but only with people whom Prolific lists as still at work.
+        self.unapproved = sum(len(side.labelled_by) >= MIN_RATERS for side in undecided)
+        self.set_aside = sum(side not in lacking for side in undecided) - self.unapproved
 
     @property
     def lines(self) -> list[str]:
@@ -88,31 +95,6 @@ class RemainingWork:
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
-
-
-def remaining_work(board: Board, quota: Quota, hold: timedelta) -> RemainingWork:
-    sides = [side for side in board.sides.values() if side.text_hash]
-    undecided = [side for side in sides if side.counted < MIN_RATERS]
-    unapproved = sum(len(side.labelled_by) >= MIN_RATERS for side in undecided)
-    lacking = {side: side.lacking for side in board.sides.values() if side.lacking}
-    tasks = sum(lacking.values())
-    people = max((sum(side.lacking for side in twins) for twins in board.twins.values()), default=0)
-    people = max(people, math.ceil(tasks / quota.ratings)) if quota.ratings else people
-    checks = people and people * quota.most_checks(math.ceil(tasks / people))
-    listening = sum(count * (side.rows[0].clip.seconds or 0) for side, count in lacking.items())
-    return RemainingWork(
-        sides=len(sides),
-        decided=len(sides) - len(undecided),
-        share_done=sum(min(side.counted, MIN_RATERS) for side in sides) / (MIN_RATERS * len(sides) or 1),
-        tasks=tasks,
-        people=people,
-        checks=checks,
-        seconds=tasks and (tasks + checks) * (listening / tasks + SECONDS_TO_LABEL),
-        voices_to_hear=sum(side.text_hash is None for side in lacking),
-        handed_out=board.places_kept_past(datetime.now(UTC) + hold),
-        unapproved=unapproved,
-        set_aside=sum(side not in lacking for side in undecided) - unapproved,
-    )
 
 
 def plural(count: int, one: str, many: str = "") -> str:
