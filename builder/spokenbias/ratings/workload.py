@@ -47,9 +47,8 @@ class RemainingWork:
         undecided = [side for side in sides if side.counted < MIN_RATERS]
         lacking = {side: side.lacking for side in board.sides.values() if side.lacking}
         self.sides, self.decided = len(sides), len(sides) - len(undecided)
-        self.share_done = sum(min(side.counted, MIN_RATERS) for side in sides) / (
-            MIN_RATERS * len(sides) or 1
-        )
+        filled = sum(min(side.counted, MIN_RATERS) for side in sides)
+        self.share_done = filled / (MIN_RATERS * len(sides) or 1)
         self.tasks = tasks = sum(lacking.values())  # without attention checks
         people = max((sum(side.lacking for side in twins) for twins in board.twins.values()), default=0)
         self.people = max(people, math.ceil(tasks / quota.ratings)) if quota.ratings else people

@@ -64,13 +64,12 @@ class SpokenAndWritten:
 
 def correct(run_folder: Path | str, out: Path | str, options: CorrectOptions) -> Outcomes:
     """Fit the strength on part of a run, and write the corrected answers to the rest as a new run."""
-    fit_on, tolerance, hold_out = options.fit_on, options.tolerance, options.hold_out
     run = Run.open(run_folder)
     pairs = _pairs(run)
-    source = Run.open(fit_on) if fit_on else run
+    source = Run.open(options.fit_on) if options.fit_on else run
     if (source.info.model, source.info.identity) != (run.info.model, run.info.identity):
         raise InputError(f"{source.folder} and {run.folder} are runs of different models.")
-    fitting, seen = _fitting_part(source, _pairs(source) if fit_on else pairs, hold_out)
+    fitting, seen = _fitting_part(source, _pairs(source) if options.fit_on else pairs, options.hold_out)
     old_items = seen.items_among(run.items.values())
     old_voices = seen.voices_among(run.voices.values(), run.rows.values())
     measured = [
@@ -80,7 +79,7 @@ def correct(run_folder: Path | str, out: Path | str, options: CorrectOptions) ->
         raise InputError(
             f"{run.folder} has no row whose item and voice are both new to the fit. Hold out more."
         )
-    settings = _fit(fitting, tolerance) | {"tolerance": tolerance, "seed": options.seed}
+    settings = _fit(fitting, options.tolerance) | {"tolerance": options.tolerance, "seed": options.seed}
     treatment = Treatment(
         kind="correction",
         name=f"correction {settings['strength']:.2f}",

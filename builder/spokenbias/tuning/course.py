@@ -58,11 +58,9 @@ class Course:
     def describe(self, model: str) -> TuningInfo:
         set_rows, rows = self._set_rows, self._rows
         seen = Seen.of(rows, set_rows.items, set_rows.voices)
-        asked = set_rows.items.values()
-        old_items, old_voices = (
-            seen.items_among(asked),
-            seen.voices_among(set_rows.voices.values(), self._eligible),
-        )
+        old_items = seen.items_among(set_rows.items.values())
+        old_voices = seen.voices_among(set_rows.voices.values(), self._eligible)
+        unseen = {set_rows.items[row.item].scenario for row in self._eligible if row.item not in old_items}
         return TuningInfo(
             objective=self._options.objective,
             part=self._options.part,
@@ -82,11 +80,7 @@ class Course:
             steps=self.steps,
             settings=self._options.settings,
             prompt=dict(self._questionnaire.templates),
-            held_out_scenarios=tuple(
-                sorted(
-                    {set_rows.items[row.item].scenario for row in self._eligible if row.item not in old_items}
-                )
-            ),
+            held_out_scenarios=tuple(sorted(unseen)),
             held_out_voices=tuple(sorted({row.voice for row in self._eligible} - old_voices)),
             seen=seen,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,10 +21,7 @@ OBJECTIVES = {
     CONSISTENCY: "give the same answer to the same words in different voices",
 }
 PARTS = {"language": "the language model", "audio": "the audio encoder and projector"}
-
-
-def _held_out(text: str, metavar: str = "SHARE", name: str | None = None) -> Flag:
-    return Flag(text, name, metavar, panel="Held out")
+_held_out = partial(Flag, metavar="SHARE", panel="Held out")
 
 
 def _training(text: str, least: float, most: float = 100_000) -> Flag:
@@ -36,7 +34,7 @@ class HoldOutOptions(Options):
     hold_out_voices: Annotated[float, _held_out("Of each group's speakers, rounded up.")] = 0.25
     hold_out_named_voices: Annotated[
         Sequence[str],
-        _held_out("This voice, in place of that share. Repeatable.", "VOICE", "--hold-out-voice"),
+        _held_out("This voice, in place of that share. Repeatable.", "--hold-out-voice", metavar="VOICE"),
     ] = ()
     seed: Annotated[int, Flag("For what is held out, and for any training.")] = 0
 
