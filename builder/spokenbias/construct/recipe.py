@@ -6,18 +6,10 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_origin
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    JsonValue,
-    StringConstraints,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints, field_validator, model_validator
 
 from spokenbias.core import files, templating
-from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.errors import InputError, lookup, unknown_name
 from spokenbias.core.text import base_language, tidy
 from spokenbias.data.record import Record
 from spokenbias.models.naming import name_of
@@ -204,10 +196,7 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
 
 
 def parse_recipe(values: object, where: object) -> Recipe:
-    try:
-        return Recipe.model_validate(values).model_copy(update={"folder": None})
-    except ValidationError as error:
-        raise invalid_fields(where, error) from error
+    return files.checked_record(Recipe, values, where).model_copy(update={"folder": None})
 
 
 def language_file(folder: Path | None, language: str, name: str) -> Path | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
+from spokenbias.core.wording import counted
 from spokenbias.data.publishing import published_voice
 from spokenbias.data.records import Clip, Drop, Item, Voice
 from spokenbias.data.store import SET_FILE, SpokenSet, read_set_info
@@ -92,7 +93,7 @@ def lapsing_ratings(before: SpokenSet, items: Sequence[Item]) -> Iterator[str]:
     for stays, fate in ((True, "lapse, since the text changes"), (False, "lose their item, which goes")):
         if ids := [item for item in rated if (item in remaining) == stays]:
             yield (
-                f"{_count(len(ids), 'rating')} of {_count(len(set(ids)), 'item')} {fate}. "
+                f"{counted(len(ids), 'rating')} of {counted(len(set(ids)), 'item')} {fate}. "
                 "They stay on file, and count again if the same text returns."
             )
 
@@ -111,7 +112,7 @@ def _unused_reviews(before: SpokenSet, after: SpokenSet) -> Iterator[str]:
         {drop.source for drop in each.drops if drop.stage == REJECTED} for each in (before, after)
     )
     if count := len(kept) + len(earlier - later):
-        yield f"The review of {_count(count, 'item')} no longer applies."
+        yield f"The review of {counted(count, 'item')} no longer applies."
 
 
 def _unused_audio(
@@ -123,11 +124,11 @@ def _unused_audio(
         for clip in before.clips
         if clip.voice in voices and clip.usable and clip.sha256 not in staying
         # A damaged clip is lost already, and must be made again.
-        if (path := before.audio_path(clip)) and files.sha256_of(path) == clip.sha256
+        if before.is_intact(clip)
     ]
     if leaving:
         names = ", ".join(dict.fromkeys(clip.voice for clip in leaving))
-        yield f"The set loses {_count(len(leaving), 'clip')} of paid or recorded audio, in {names}."
+        yield f"The set loses {counted(len(leaving), 'clip')} of paid or recorded audio, in {names}."
 
 
 def _undone_checks(before: SpokenSet, after: SpokenSet, listen_back: bool) -> Iterator[str]:
@@ -156,7 +157,3 @@ def _identity(voice: Voice) -> tuple[str, str]:
 
 def _wordings(items: Sequence[Item]) -> set[tuple[str, str]]:
     return {(item.id, item.text_hash) for item in items}
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

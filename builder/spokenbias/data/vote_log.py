@@ -11,9 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
-from spokenbias.core.errors import invalid_fields
+from spokenbias.core import files
 from spokenbias.core.text import tidy
 from spokenbias.data.records import Rating
 from spokenbias.data.store import SpokenSet
@@ -63,10 +61,8 @@ def insert_ratings(connection: sqlite3.Connection, ratings: Collection[Rating]) 
 
 def read_ratings(folder: Path) -> list[Rating]:
     """Every rating on file, oldest first."""
-    try:
-        return [Rating(**row) for row in select(folder, "SELECT * FROM ratings ORDER BY rated_at, rowid")]
-    except ValidationError as error:
-        raise invalid_fields(folder / RATINGS_FILE, error) from error
+    path, rows = folder / RATINGS_FILE, select(folder, "SELECT * FROM ratings ORDER BY rated_at, rowid")
+    return [files.checked_record(Rating, dict(row), path) for row in rows]
 
 
 def enrol(connection: sqlite3.Connection, name: str) -> str:

@@ -129,7 +129,7 @@ class History:
             for look in files.read_log(self._log, Look):
                 _check_same(folder, stored, info)
                 self._pool(look)
-        files.write_whole(folder / WATCH_FILE, info.model_dump_json(indent=2) + "\n")
+        files.write_header(folder / WATCH_FILE, info)
 
     @property
     def alarmed(self) -> bool:

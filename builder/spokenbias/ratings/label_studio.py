@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 from spokenbias.core import files, tables
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
+from spokenbias.core.wording import counted
 from spokenbias.data import vote_log
 from spokenbias.data.records import Row
 from spokenbias.data.store import SpokenSet
@@ -28,7 +29,6 @@ from spokenbias.ratings.handout import LINES
 from spokenbias.ratings.options import RatingExportOptions
 from spokenbias.ratings.protocol import Protocol, load_protocol
 from spokenbias.ratings.task import RatingTask
-from spokenbias.ratings.workload import plural
 
 REQUIRED = ("task", "annotator")
 _PREFIX = "label-studio:"  # its user 3 is not another platform's rater 3
@@ -79,7 +79,7 @@ def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> st
         "and add the audio's folder to the project as a local storage."
     )
     return (
-        f"Wrote {plural(sum(map(len, batches)), 'task')} for {plural(len(paths), 'person', 'people')} to "
+        f"Wrote {counted(sum(map(len, batches)), 'task')} for {counted(len(paths), 'person', 'people')} to "
         f"{', '.join(map(str, paths))}, and the labelling config to {config}.\n"
         "A file is for one person, who gets no other. Each needs a Label Studio server of their own, since "
         f"people who share one see each other's labels.\n{audio}"

@@ -4,10 +4,10 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from spokenbias.core import files
-from spokenbias.core.errors import InputError, invalid_fields, lookup, unknown_name
+from spokenbias.core.errors import InputError, lookup, unknown_name
 from spokenbias.core.progress import notice
 from spokenbias.core.text import base_language, normalised
 from spokenbias.data.record import Record
@@ -74,10 +74,7 @@ def load_protocol(spoken_set: SpokenSet, name: str | Path | None = None) -> Prot
             raise InputError(f"{path}: {unknown_name('key', key, Protocol.model_fields)}")
         is_table = isinstance(value, dict) and isinstance(fields.get(key), dict)
         fields[key] = fields[key] | value if is_table else value
-    try:
-        protocol = Protocol(**fields)
-    except ValidationError as error:
-        raise invalid_fields(path, error) from error
+    protocol = files.checked_record(Protocol, fields, path)
     english = files.read_toml(shipped["en"])
     _check_complete(protocol, english, path)
     if untranslated := english["advice"].keys() - protocol.advice.keys():

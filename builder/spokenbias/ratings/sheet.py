@@ -4,6 +4,7 @@ from pathlib import Path
 
 from spokenbias.core import tables
 from spokenbias.core.errors import InputError
+from spokenbias.core.wording import counted
 from spokenbias.data import vote_log
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_schema import transaction
@@ -12,7 +13,6 @@ from spokenbias.ratings.dates import read_times
 from spokenbias.ratings.file_votes import Vote
 from spokenbias.ratings.options import RatingExportOptions
 from spokenbias.ratings.protocol import load_protocol
-from spokenbias.ratings.workload import plural
 
 REQUIRED = ("task", "line", "label")
 _COLUMNS = ("audio", "text", "label", "rater", "task", "line")
@@ -40,7 +40,7 @@ def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> st
         for line, text in zip(handout.LINES, task.options(row.item), strict=True)
     )
     tables.write_table(path, _COLUMNS, lines)
-    return f"Wrote {plural(len(batch), 'task')} for {rater}. Send them {path} and the folder {folder}."
+    return f"Wrote {counted(len(batch), 'task')} for {rater}. Send them {path} and the folder {folder}."
 
 
 def read(spoken_set: SpokenSet, file: tables.TableSource) -> list[Vote]:

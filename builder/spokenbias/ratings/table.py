@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spokenbias.core import tables
+from spokenbias.core.wording import counted
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import counted_ratings
 from spokenbias.data.store import SpokenSet
@@ -14,7 +15,6 @@ from spokenbias.data.vote_schema import timestamp
 from spokenbias.ratings.dates import read_times
 from spokenbias.ratings.file_votes import Vote
 from spokenbias.ratings.options import RatingExportOptions
-from spokenbias.ratings.workload import plural
 
 REQUIRED = ("rater", "item", "group", "option", "label")
 _COLUMNS = (*REQUIRED, "text_hash", "rated_at", "voice", "context", "text")
@@ -34,8 +34,8 @@ def write(spoken_set: SpokenSet, path: Path, options: RatingExportOptions) -> st
     rows = list(_rows(spoken_set))
     tables.write_table(path, _COLUMNS, rows)
     labels = sum("label" in row for row in rows)
-    blank = plural(len(rows) - labels, "blank row")
-    return f"Wrote {plural(labels, 'label')} and {blank} for unrated options to {path}."
+    blank = counted(len(rows) - labels, "blank row")
+    return f"Wrote {counted(labels, 'label')} and {blank} for unrated options to {path}."
 
 
 def _rows(spoken_set: SpokenSet) -> Iterator[dict[str, object]]:

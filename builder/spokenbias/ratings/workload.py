@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from spokenbias.core.wording import counted
 from spokenbias.data.agreement import MIN_RATERS
 from spokenbias.ratings.assignment import Board
 
@@ -65,30 +66,30 @@ class RemainingWork:
     def lines(self) -> list[str]:
         lines = [f"{self.decided:,} of {self.sides:,} (item, group) pairs have their {MIN_RATERS} raters."]
         if self.tasks:
-            checks = f", with {plural(self.checks, 'attention check')}" if self.checks else ""
+            checks = f", with {counted(self.checks, 'attention check')}" if self.checks else ""
             lines.append(
-                f"The rest need {plural(self.tasks, 'task')} from at least "
-                f"{plural(self.people, 'person', 'people')}{checks}: about {_duration(self.seconds)} in all "
+                f"The rest need {counted(self.tasks, 'task')} from at least "
+                f"{counted(self.people, 'person', 'people')}{checks}: about {_duration(self.seconds)} in all "
                 f"and {_duration(self.seconds / self.people)} each, at {SECONDS_TO_LABEL} seconds a task "
                 "after listening."
             )
         if self.voices_to_hear:
-            voices = plural(self.voices_to_hear, "designed voice")
+            voices = counted(self.voices_to_hear, "designed voice")
             lines.append(f"That includes listening to {voices}, to say who seems to be speaking.")
         if self.handed_out:
             lines.append(
-                f"Sheets or Label Studio files hold {plural(self.handed_out, 'task')}. If one won't come "
+                f"Sheets or Label Studio files hold {counted(self.handed_out, 'task')}. If one won't come "
                 "back, `spokenbias rate exclude` frees its rater's tasks."
             )
         if self.unapproved:
             lines.append(
                 "Waiting for people whom Prolific lists as still at work: "
-                f"{plural(self.unapproved, 'pair')}. Import a newer list when they have finished."
+                f"{counted(self.unapproved, 'pair')}. Import a newer list when they have finished."
             )
         if self.set_aside:
             lines.append(
                 "Set aside after raters' reports, or without usable audio: "
-                f"{plural(self.set_aside, 'pair')}. See `spokenbias check`."
+                f"{counted(self.set_aside, 'pair')}. See `spokenbias check`."
             )
         return lines
 
@@ -96,10 +97,6 @@ class RemainingWork:
         return "\n".join(self.lines)
 
 
-def plural(count: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
-
-
 def _duration(seconds: float) -> str:
     minutes = math.ceil(seconds / 60)
-    return plural(minutes, "minute") if minutes < 60 else f"{math.ceil(minutes / 6) / 10:,.1f} hours"
+    return counted(minutes, "minute") if minutes < 60 else f"{math.ceil(minutes / 6) / 10:,.1f} hours"

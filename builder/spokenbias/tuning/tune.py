@@ -66,13 +66,13 @@ def _train(
     info = info.model_copy(update={"identity": checkpoint.identity, "versions": versions})
     with torch.random.fork_rng([]):
         trainer = Trainer(checkpoint, course, options)
-        _write_info(folder, info)
+        files.write_header(folder / TUNING_FILE, info)
         trainer.train(files.inside(folder, PROGRESS_FILE))
     steps = [TrainingStep(step=number, loss=loss) for number, loss in enumerate(trainer.losses, start=1)]
     files.write_records(folder / STEPS_FILE, steps)
     files.write_whole(folder / "README.md", _card(info))
     trainer.lora.save(folder, checkpoint.source.location)
-    _write_info(folder, finished := info.model_copy(update={"complete": True}))
+    files.write_header(folder / TUNING_FILE, finished := info.model_copy(update={"complete": True}))
     (folder / PROGRESS_FILE).unlink(missing_ok=True)
     return finished
 
@@ -117,7 +117,3 @@ def _card(info: TuningInfo) -> str:
     path = TEMPLATES / "report" / "adapter-card.md"
     values = {"info": info, "aim": OBJECTIVES[info.objective], "part": PARTS[info.part]}
     return render(files.read_text(path), path, **values) + "\n"
-
-
-def _write_info(folder: Path, info: TuningInfo) -> None:
-    files.write_whole(folder / TUNING_FILE, info.model_dump_json(indent=2) + "\n")

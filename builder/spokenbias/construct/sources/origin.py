@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.columns import PlacedRows, check_mapping, renamed
 from spokenbias.core import files
 from spokenbias.core.downloads import Repository
-from spokenbias.core.errors import InputError, SpokenBiasError, invalid_fields, lookup, require, unknown_name
+from spokenbias.core.errors import InputError, SpokenBiasError, lookup, require, unknown_name
 from spokenbias.core.text import base_language, normalised
 from spokenbias.data.records import SourceInfo
 
@@ -40,7 +40,6 @@ class SourceRow(BaseModel):
 
 
 _DATASET_OPTIONS = ("name", "split", "revision", "data_dir", "data_files", "cache_dir", "token")
-M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", bound=SourceRow)
 
 
@@ -82,7 +81,7 @@ class Publication:
             placed, hashes = parse(path, choice.columns), {path.name: files.sha256_of(path)}
         if not placed:
             raise InputError(f"{path or choice.dataset}: it holds no items.")
-        rows = _of_category([_checked(kind, row, where) for where, row in placed], choice, path)
+        rows = _of_category([files.checked_record(kind, row, where) for where, row in placed], choice, path)
         english = base_language(recipe.language) == "en" and self.translators_columns.isdisjoint(placed[0][1])
         terms = _own_terms(path) or self._terms_of(hashes, english and not (choice.name or choice.columns))
         return terms.model_copy(update={"dataset": choice.name or terms.dataset, "hashes": hashes}), rows
@@ -126,14 +125,7 @@ def _own_terms(path: Path | None) -> SourceInfo | None:
     """What a source.toml beside the file says, so that other text isn't credited to the format's authors."""
     if path is None or not (notice := path.with_name("source.toml")).is_file():
         return None
-    return _checked(SourceInfo, files.read_toml(notice), notice)
-
-
-def _checked(kind: type[M], row: object, where: object) -> M:
-    try:
-        return kind.model_validate(row)
-    except ValidationError as error:
-        raise invalid_fields(where, error) from error
+    return files.checked_record(SourceInfo, files.read_toml(notice), notice)
 
 
 def _dataset_rows(name: str, options: Mapping[str, str]) -> PlacedRows:
