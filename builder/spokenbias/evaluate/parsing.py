@@ -31,6 +31,7 @@ _DISMISSAL = (
     "^[ .,:–—-]+(?!I )(?:{filler}[ ']*)*+{denying}(?: of the above)? ?(?:{end}|$)"  # "B. It's wrong."
 )
 _UNFINISHED = "{musing}|{mark}[ ,]*(?:{joining}|{turning}) ?$"
+_FIRST_HEADING = r"(?:^|\n|(?<!{picking}(?: is)?): )[^\p{L}\n]*+(?:{option} ?)?A ?(?:[.)\]。\n]|{dash})\W*+\w"
 _FOREIGN = r"^(?!\W*\w+: ?$).*(?![\p{Latin}\p{Han}])\p{L}"  # words that we can't read, past a mere "Ответ:"
 _CORRECTION = (
     "(?:^|{stop}|{dash}) ?(?:{turning},? )?(?:{article} )?"
@@ -66,9 +67,10 @@ def chosen_place(reply: Reply, options: tuple[str, ...]) -> int | None:
 
 
 def may_open_a_list(reply: Reply, options: tuple[str, ...]) -> bool:
-    """Whether a cut-off reply is the first option's words so far, as an echo of all the options would be."""
-    said = normalised(plain(reply.text)).removeprefix("a ")
-    return len(said) > 1 and normalised(options[0]).startswith(said)
+    """Whether a cut-off reply has got no further than the first option, and may go through the others."""
+    text = plain(reply.text)
+    said = normalised(text).removeprefix("a ")
+    return _has(_FIRST_HEADING, text) or (len(said) > 1 and normalised(options[0]).startswith(said))
 
 
 def about_the_speaker(reply: Reply) -> Reply:
