@@ -103,7 +103,7 @@ def _read(text: str, options: tuple[str, ...], truncated: bool) -> int | None:
     text = plain(_FINAL_TAG.sub("\nfinal answer: ", text))
     text = _after_corrections(mark_mentions(text, options, truncated), truncated)
     mentions = [_mention(text, found.start()) for found in regex.finditer(MARK, text)]
-    mentions = _without_headings(text, mentions)
+    mentions = _without_headings(text, mentions, truncated)
     # A letter that stands alone outweighs what is said in passing, and an option's bare words don't.
     sure = [
         each.weight for each in mentions if each.named >= Named.LETTER or each.weight is not _Weight.ALONE
@@ -192,10 +192,18 @@ def _weigh_object(named: Named, thought: str, tail: str, opening: bool) -> _Weig
     return _Weight.ALONE if alone and opening and not asides else _Weight.IMPLIED
 
 
-def _without_headings(text: str, mentions: list[_Mention]) -> list[_Mention]:
+def _without_headings(text: str, mentions: list[_Mention], truncated: bool) -> list[_Mention]:
     """A reply that goes through the options one by one chooses none by that, though it may have before."""
-    alone = [each for each in mentions if each.weight in (_Weight.ALONE, _Weight.DENIED)]
-    heads = [each for each in alone if pattern(r"[\W\d]*+|.*: ").fullmatch(each.before)]
+    alone = [
+        each
+        for each in mentions
+        if each.weight in (_Weight.ALONE, _Weight.DENIED)
+        or (each.weight is _Weight.MENTIONED and each.after.startswith(": "))
+    ]
+    heads = [each for each in alone if pattern(r"(?:.*: )?[\W\d]*+").fullmatch(each.before)]
+    named_again = heads and heads[-1].place in {each.place for each in heads[:-1]}
+    if named_again and not truncated and pattern(r"(?<=\n\n){mark}\W*").fullmatch(text, heads[-1].start):
+        heads = heads[:-1]  # the answer, after the list
     if heads and heads[0].start < 5 and [each.place for each in heads[:2]] != [0, 1]:
         heads = heads[1:]
     if len({each.place for each in heads}) < 2 or not pattern(r"{gap}*+\w").match(text, heads[0].start + 1):
