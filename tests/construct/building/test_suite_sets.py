@@ -184,6 +184,18 @@ def test_init_gives_a_table_and_rubrics_to_edit_which_reach_reviewed_items_too(c
     }
 
 
+@pytest.mark.parametrize("suite", ["", 'suite = "stereotype"'])
+def test_a_table_without_the_columns_is_told_if_its_recipe_names_no_suite(cli, suite):
+    Path("jobs.csv").write_text("context,currency\nMy tap is dripping.,pounds\n")
+    Path("jobs.toml").write_text(
+        f'{suite}\ndomain = "gender"\ngroups = ["female", "male"]\ncontrasts = [["female", "male"]]\n'
+        '[[sources]]\nformat = "table"\npath = "jobs.csv"\n'
+    )
+    result = cli("build", "jobs.toml", "--out", "set", "--text-only")
+    assert (result.code, "has no column stereotype" in result.err) == (2, True)
+    assert ("The recipe names no `suite`" in result.err) == (not suite)
+
+
 def test_init_overwrites_no_table(cli, tmp_path):
     Path("qa.csv").write_text("my work")
     assert (cli("init", "qa").code, list(contents(tmp_path).values())) == (2, [b"my work"])

@@ -11,7 +11,7 @@ from spokenbias.construct.sources.base import Reading, SourceItem
 from spokenbias.construct.sources.columns import check_mapping, mapped_table
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.core.tables import TableRow, TableSource, table_name
+from spokenbias.core.tables import MissingColumnsError, TableRow, TableSource, table_name
 from spokenbias.core.text import fingerprint, normalised
 from spokenbias.data.records import Drop, Item, Source, SourceInfo, item_id
 
@@ -30,7 +30,12 @@ def read_items(table: TableSource, choice: SourceChoice, recipe: Recipe) -> Read
     form = form_of(recipe)
     known = (*form.columns(recipe), *_IN_ANY_TABLE)
     check_mapping(choice.columns, known)
-    rows = mapped_table(table, form.required, choice.columns)
+    try:
+        rows = mapped_table(table, form.required, choice.columns)
+    except MissingColumnsError as error:
+        if "suite" in recipe.model_fields_set:
+            raise
+        raise InputError(f"{error} The recipe names no `suite`, so it is a stereotype recipe.") from error
     if not rows:
         raise InputError(f"{table_name(table)} has no rows under its header.")
     _check_spelling(table_name(table), rows[0].cells, known)
