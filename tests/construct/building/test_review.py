@@ -1,14 +1,16 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from spokenbias.construct.review.trimming import trimmed_clips
 from spokenbias.core.tables import read_table
 from spokenbias.data.agreement import decide_set
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_log import read_ratings
 from tests.construct.building.support import GENDER, row, write_items, write_recipe, write_stereoset
 from tests.construct.speech.support import contents
-from tests.factories import accept
+from tests.factories import accept, make_set
 
 ROWS = [
     *map(row, range(3)),
@@ -231,6 +233,18 @@ def test_a_group_corrected_in_the_table_outranks_an_approval(build, decide):
     write_items([row(0, group="male")])
     assert "changed in their source" in build().err
     assert SpokenSet.open("set").items[0].task.roles["male"][0] == "stereotype"
+
+
+@pytest.mark.parametrize(("low_pass_hz", "usable"), [(7000, True), (3400, False)])
+def test_a_clip_returns_only_at_the_sets_present_bandwidth(tmp_path, low_pass_hz, usable):
+    def levelled(clips, hz):
+        return [clip.model_copy(update={"original": clip, "low_pass_hz": hz}) for clip in clips]
+
+    plain = make_set(tmp_path / "set", 2)
+    whole, trimmed = replace(plain, clips=levelled(plain.clips, 7000)), replace(plain, items=plain.items[:1])
+    trimmed_clips(whole, trimmed)
+    trimmed.clips = levelled(plain.clips[:3], low_pass_hz)
+    assert [clip.usable for clip in trimmed_clips(trimmed, whole)] == 3 * [True] + 3 * [usable]
 
 
 def test_an_unlevelled_clip_does_not_return_to_a_levelled_set(build, decide, cli):

@@ -29,14 +29,14 @@ def trimmed_clips(before: SpokenSet, after: SpokenSet) -> list[Clip]:
     staying = {item.id for item in after.items}
     leaving = [_SetAside(item=item, clips=clips) for item, clips in own.items() if item not in staying]
     files.append_log(files.inside(before.folder, SET_ASIDE_FILE), leaving)
-    levelled = any(clip.original for clip in before.clips)
+    levellings = {clip.low_pass_hz for clip in before.clips if clip.original} or {None}
     returning = {
-        item: [clip if bool(clip.original) == levelled else _missing(clip) for clip in clips]
+        item: [clip if clip.low_pass_hz in levellings else _missing(clip) for clip in clips]
         for item, clips in clips_set_aside(before.folder).items()
     }
     return [clip for item in after.items for clip in own.get(item.id, returning.get(item.id, []))]
 
 
 def _missing(clip: Clip) -> Clip:
-    """The set has been levelled since, or the reverse, so this clip would stand out. An import brings it."""
+    """The set's levelling has changed since, so this clip would stand out. An import brings it."""
     return Clip(item=clip.item, voice=clip.voice, usable=False, problems=(MISSING_AUDIO,))
