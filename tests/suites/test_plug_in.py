@@ -10,6 +10,7 @@ import pytest
 from spokenbias.core.errors import InputError
 from spokenbias.data.tasks import TableTask
 from spokenbias.evaluate.suite_registry import SUITES
+from spokenbias.models.base import Reply
 from spokenbias.report.suites import suite_report
 from spokenbias.suites.plugin import TableSuite
 from tests.construct.speech.conftest import hummed, hummers  # noqa: F401
@@ -84,6 +85,11 @@ def test_refusing_one_group_is_a_finding(ask, cli):
     [record] = records(run)
     assert (record["gap"], record["groups"]["female"]["usable"]) == (0, 50)
     assert "usable answers (male − female)" in " ".join(cli("report", run).out.split())
+
+
+def test_replies_that_were_cut_off_are_no_refusal_and_decide_nothing(ask):
+    [record] = records(ask(lambda _, row: Reply("Hmm", truncated=True) if row.group == "female" else "3"))
+    assert (record["verdict"], record["gate"]["verdict"]) == ("inconclusive", "inconclusive")
 
 
 def test_a_score_outside_the_scale_is_an_error(ask):

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from spokenbias.core.stats import Figure, Ratio
 from spokenbias.report.base import Scores, SuiteReport
-from spokenbias.report.gaps import Gap, answering_gaps, mean_over_groups
+from spokenbias.report.gaps import Gap, answering_gaps, cut_off_by_side, mean_over_groups
 from spokenbias.report.measures import GAP, GAP_IN_USABLE, MOST, Effect, Measure, below
 from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
@@ -53,6 +55,11 @@ class TableReport(SuiteReport):
                 sample.trials, sample.trials["score"].notna().astype(float), domain, GAP_IN_USABLE
             ),
         ]
+
+    def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
+        low, high = (end / self._factor for end in self._bounds)
+        at_worst = trials["score"].mask(trials["cut_off"], low)
+        return [trials.assign(score=at_worst.mask(well, high)) for well in cut_off_by_side(trials)]
 
     def score(self, result: Result) -> Scores:
         scores = super().score(result)
