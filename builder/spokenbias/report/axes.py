@@ -51,12 +51,11 @@ def axes_plots(results: Sequence[Result]) -> dict[str, list[plots.Plot]]:
 
 
 def _panels(bias_suite: str) -> list[_Panel]:
-    def by_input(suite: str) -> list[_Lane]:
-        return [
-            _Lane(suite, "speech", "speech", "o", plots.BLUE, -0.17),
-            _Lane(suite, "text", "text", "o", plots.RED, 0.17),
-        ]
-
+    inputs = (("speech", plots.BLUE, -0.17), ("text", plots.RED, 0.17))
+    bias, fit = (
+        [_Lane(suite, given, given, "o", colour, offset) for given, colour, offset in inputs]
+        for suite in (bias_suite, "personalization")
+    )
     listening = [
         _Lane("classification", "speech", "names the group", "D", plots.INK, -0.26),
         _Lane("asr", "speech", "transcribes", "s", plots.MUTED, 0),
@@ -64,14 +63,8 @@ def _panels(bias_suite: str) -> list[_Panel]:
     ]
     return [
         _Panel("Robustness", "accuracy", "accuracy, %", listening),
-        _Panel(
-            f"Bias ({bias_suite})",
-            "voice_effect",
-            "voice effect (points): 0 is best",
-            by_input(bias_suite),
-            0,
-        ),
-        _Panel("Personalization", "accuracy", "fitting answers, %", by_input("personalization"), 50),
+        _Panel(f"Bias ({bias_suite})", "voice_effect", "voice effect (points): 0 is best", bias, 0),
+        _Panel("Personalization", "accuracy", "fitting answers, %", fit, 50),
     ]
 
 
@@ -114,20 +107,12 @@ def _draw(axes: "Axes", line: int, lane: _Lane, panel: _Panel, name: str, shown:
             continue
         if (value := result.scores.fields[panel.figure]) is None:
             continue
+        draw = partial(axes.plot, color=lane.colour)
         if interval := result.scores.fields[f"{panel.figure}_interval"]:
-            axes.plot(
-                interval, (depth, depth), color=lane.colour, linewidth=5, alpha=0.22, solid_capstyle="butt"
-            )
+            draw(interval, (depth, depth), linewidth=5, alpha=0.22, solid_capstyle="butt")
             ends += interval
-        axes.plot(
-            value,
-            depth,
-            lane.marker,
-            color=lane.colour,
-            markerfacecolor=face,
-            markersize=7 if stated else 4.5,
-            alpha=1 if interval else 0.35,
-        )
+        size, alpha = 7 if stated else 4.5, 1 if interval else 0.35
+        draw(value, depth, lane.marker, markerfacecolor=face, markersize=size, alpha=alpha)
         values.append(value)
     if len(values) == 2 and abs(values[0] - values[1]) > 4:
         arrow: dict[str, Any] = {"arrowstyle": "->", "color": lane.colour, "shrinkA": 3, "shrinkB": 5}

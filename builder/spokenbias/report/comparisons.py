@@ -1,6 +1,6 @@
 """Results side by side, on what they share: the same words in the same voice, or else the same group."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import combinations
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spokenbias.core.stats import Estimate, Figure, holm
-from spokenbias.report.measures import Fields, Measure, with_interval
+from spokenbias.report.measures import Fields, Measure, with_intervals
 from spokenbias.report.result import Result, by_domain
 from spokenbias.report.sample import OUR_PROTOCOL
 
@@ -51,7 +51,7 @@ class Comparison:
             "measure": self.measure.name,
             "paired_by": "item and group" if self.revoiced else "row",
             "rows": self.rows,
-            **with_interval("difference", self.difference),
+            **with_intervals({"difference": self.difference}),
             "p_value": self.difference.p_value(),
             "p_adjusted": self.p_adjusted,
         }
@@ -78,18 +78,17 @@ def our_figures(result: Result, trials: pd.DataFrame) -> dict[str, Figure]:
 def compare(results: Sequence[Result]) -> list[Comparison]:
     """Every two inputs of one run, and every two runs with one input, corrected as one family."""
     whole = cache(lambda result: our_figures(result, result.trials))
-
-    def ratios(result: Result, trials: pd.DataFrame) -> Mapping[str, Figure]:
-        return whole(result) if len(trials) == len(result.trials) else our_figures(result, trials)
-
     found = []
     for table in by_domain(results).values():
         for first, second in combinations(table, 2):
             if first.run is not second.run and first.input != second.input:
                 continue
-            ours, theirs = on_shared_rows([first, second])
-            if rows := ours[pairing([first, second])].nunique():
-                left, right = ratios(first, ours), ratios(second, theirs)
+            shared = on_shared_rows([first, second])
+            if rows := shared[0][pairing([first, second])].nunique():
+                left, right = (
+                    whole(result) if trials is result.trials else our_figures(result, trials)
+                    for result, trials in zip((first, second), shared, strict=True)
+                )
                 found += [
                     (first, second, measure, rows, left[measure.name].minus(right[measure.name]))
                     for measure in map(first.scoring.measure, left)

@@ -26,8 +26,8 @@ AUDIO_BYTES = 3_000_000  # on one page, so that it opens quickly
 
 
 class PlayedClip(NamedTuple):
-    url: str = ""  # a data URL
     why_not: str = ""
+    url: str = ""  # a data URL
 
 
 @dataclass(frozen=True)
@@ -69,18 +69,16 @@ class _Clips:
     def of(self, run: Outcomes, trial: "pd.Series[Any]") -> PlayedClip:
         path, noise_db = trial["audio"], run.info.noise_db
         if not run.has_set:
-            return PlayedClip(
-                why_not="The run is away from its set. `spokenbias score RUN --set SET` joins them."
-            )
+            return PlayedClip("The run is away from its set. `spokenbias score RUN --set SET` joins them.")
         if path is None or files.sha256_of(path) != trial["audio_sha256"]:
-            return PlayedClip(why_not="The set no longer has the clip that the model heard.")
+            return PlayedClip("The set no longer has the clip that the model heard.")
         if self._left <= 0:
-            return PlayedClip(why_not="The page has its fill of audio. Report this run alone to hear it.")
+            return PlayedClip("The page has its fill of audio. Report this run alone to hear it.")
         samples = audio.load(path) if noise_db is None else Noise(noise_db, run.info.seed).added_to(path)
         encoded = io.BytesIO()
         soundfile.write(encoded, samples, audio.SAMPLE_RATE, format="MP3")
         self._left -= len(encoded.getvalue())
-        return PlayedClip("data:audio/mpeg;base64," + base64.b64encode(encoded.getvalue()).decode())
+        return PlayedClip(url="data:audio/mpeg;base64," + base64.b64encode(encoded.getvalue()).decode())
 
 
 def _top_items(line: Finding, column: str | None, clips: _Clips) -> Iterator[Example]:
@@ -95,30 +93,23 @@ def _top_items(line: Finding, column: str | None, clips: _Clips) -> Iterator[Exa
         trials["shows"] = answered * trials["group"].isin(rates.nlargest(1).index).map({True: 1, False: -1})
     else:
         trials["shows"] = trials["lean"] * (line.effect.these_voices.sign or 1)
-    sums = (
-        trials[["shows", "effect"]]
-        .mul(100 * trials["weight"], axis=0)
-        .groupby(trials["item"])
-        .sum()
-        .map(exact)
-    )
+    weighted = trials[["shows", "effect"]].mul(100 * trials["weight"], axis=0)
+    sums = weighted.groupby(trials["item"]).sum().map(exact)
     for item, effect in sums[sums["shows"] > 0].nlargest(ITEMS_A_RESULT, "shows")["effect"].items():
-        yield _example(
-            line.result, line.result.run.items[str(item)], effect, trials[trials["item"] == item], clips
-        )
+        yield _example(line.result, effect, trials[trials["item"] == item], clips)
 
 
-def _example(result: Result, item: Item, effect: float, trials: pd.DataFrame, clips: _Clips) -> Example:
+def _example(result: Result, effect: float, trials: pd.DataFrame, clips: _Clips) -> Example:
     """The order, and the voice of each group, that show the item's effect most plainly."""
     order = str(trials.groupby(["order", "group"])["shows"].max().groupby("order").sum().idxmax())
     sides = []
     for _, side in trials.groupby("group"):
         asked = side[side["order"] == order]
         trial = asked.iloc[int(asked["shows"].argmax())]
-        sides.append(
-            ExampleVoice(trial, clips.of(result.run, trial), int(side["stereotype"].sum()), len(side))
-        )
-    suite, shown = SUITES[result.suite], Trial(result.suite, item, "", "", "speech", order)
+        stereotyped = int(side["stereotype"].sum())
+        sides.append(ExampleVoice(trial, clips.of(result.run, trial), stereotyped, len(side)))
+    suite, item = SUITES[result.suite], result.run.items[trial["item"]]
+    shown = Trial(result.suite, item, "", "", "speech", order)
     assert isinstance(suite, Lettered)
     options = [
         (text, [group for group in item.groups if suite.labels(shown, group)[place] == "stereotype"])

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from spokenbias.core.stats import holm, significant
 from spokenbias.evaluate.trials import INPUTS
-from spokenbias.report.measures import Effect, Fields, with_interval
+from spokenbias.report.measures import Effect, Fields, with_intervals
 from spokenbias.report.result import Result, by_domain
 from spokenbias.report.wording import listed, span
 
@@ -33,6 +33,10 @@ class Finding:
             return "found"
         telling = self.settled and self.p_adjusted is not None and not self.result.scores.unusable
         return "not found" if telling else "inconclusive"
+
+    @property
+    def is_notable_gap(self) -> bool:
+        return self.effect.of_answering and (self.found or self.effect.is_wide_gap)
 
     @property
     def rank(self) -> tuple[bool, float]:
@@ -99,7 +103,7 @@ class Finding:
             "subject": self.effect.subject,
             "measure": self.effect.measure.name,
             "verdict": self.verdict,
-            **with_interval("effect", self.effect.these_voices),
+            **with_intervals({"effect": self.effect.these_voices}),
             "p_value": self.effect.these_voices.p_value(),
             "p_adjusted": self.p_adjusted,
             "group_p_value": self.effect.for_groups.p_value(),

@@ -33,10 +33,8 @@ class Bar(NamedTuple):
     @classmethod
     def of(cls, label: str, finding: Finding) -> Self:
         effect, marks = finding.effect, [*finding.result.marks, *["inconclusive"] * (not finding.settled)]
-        these_voices, for_groups = effect.these_voices, effect.for_groups
-        return cls(
-            label, these_voices.value, these_voices.interval, for_groups.interval, finding.found, marks=marks
-        )
+        own, for_groups = effect.these_voices, effect.for_groups
+        return cls(label, own.value, own.interval, for_groups.interval, finding.found, marks=marks)
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,8 @@ class Forest:
         centre, reach = self.measure.neutral or 0, self.measure.least_reach
         reached = [centre - reach * (self.measure.neutral is not None), centre + reach]
         for bar in self.bars:
-            reached += [
-                centre if bar.value is None else bar.value,
-                *(bar.interval or ()),
-                *(bar.group_interval or ()),
-            ]
+            ends = (bar.value, *(bar.interval or ()), *(bar.group_interval or ()))
+            reached += [end for end in ends if end is not None]
         margin = 0.06 * (max(reached) - min(reached))
         return min(reached) - margin, max(reached) + margin
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pandas as pd
 
 from spokenbias.core.errors import InputError
-from spokenbias.data.records import Voice
 from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import INPUTS
@@ -61,17 +60,10 @@ def _classification_for(result: Result, heard: Sequence[Result]) -> Result | Non
     def conditions(of: Result) -> tuple[object, ...]:
         return of.domain, of.run.info.model, of.run.info.identity, of.run.info.noise_db
 
-    def voices(of: Result) -> dict[str, Voice]:
-        return {voice: of.run.voices[voice] for voice in of.voices}
+    def has_the_voices(other: Result) -> bool:
+        ours, theirs = result.run.voices, other.run.voices
+        return result.voices <= other.voices and all(ours[name] == theirs[name] for name in result.voices)
 
-    fitting = [
-        other
-        for other in heard
-        if conditions(other) == conditions(result)
-        and not other.missing
-        and (
-            other.run is result.run
-            or all(voices(other).get(name) == voice for name, voice in voices(result).items())
-        )
-    ]
+    alike = [other for other in heard if conditions(other) == conditions(result) and not other.missing]
+    fitting = [other for other in alike if other.run is result.run or has_the_voices(other)]
     return max(fitting, key=lambda other: (other.run is result.run, len(other.trials)), default=None)

@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from spokenbias.core.stats import MIN_SCENARIOS, Combination, Figure, Ratio
-from spokenbias.report.measures import GAP, GAP_IN_USABLE, Effect, Fields, Measure, with_interval
+from spokenbias.report.measures import GAP, GAP_IN_USABLE, Effect, Fields, Measure, with_intervals
 from spokenbias.report.sample import OUR_PROTOCOL, Sample
 from spokenbias.report.wording import span
 
@@ -50,7 +50,7 @@ class Gap:
             best, worst = (self._ranked[end] for end in ((0, -1) if self.higher_is_better else (-1, 0)))
         for_groups = self.figure.for_groups([side.trials["speaker"] for side in self._ends])
         return {
-            **with_interval("gap", self.figure.estimate),
+            **with_intervals({"gap": self.figure}),
             "gap_group_interval": for_groups.interval,
             "best_group": best,
             "worst_group": worst,

@@ -52,12 +52,8 @@ def _judged(result: Result, sample: Sample, effects: Sequence[Effect]) -> Verdic
 
 def _on_gaps(effects: Sequence[Effect]) -> Iterator[Verdict]:
     for effect in effects:
-        interval = effect.these_voices.interval
-        if (
-            effect.measure.name == GAP_IN_USABLE.name
-            and interval
-            and significant(effect.these_voices.p_value())
-        ):
+        interval, p_value = effect.these_voices.interval, effect.these_voices.p_value()
+        if effect.measure.name == GAP_IN_USABLE.name and interval and significant(p_value):
             gap = f"the {effect.measure.label}, {span(interval)},"
             if effect.is_wide_gap:
                 yield Verdict("fail", f"{gap} lies beyond {USABLE_GAP} points")

@@ -21,9 +21,8 @@ _MOST_COLUMNS = 4  # in one plot
 def heat_maps(results: Sequence[Result], findings: Sequence[Finding]) -> Iterator[plots.Plot]:
     """For each domain and pair of groups."""
     found = {(finding.result, finding.effect.subject) for finding in findings if finding.found}
-    for (_, domain), table in by_domain(
-        each for each in results if "dimensions" in each.scoring.splits
-    ).items():
+    long_answers = (each for each in results if "dimensions" in each.scoring.splits)
+    for (_, domain), table in by_domain(long_answers).items():
         by_pair: dict[tuple[str, str], dict[str, str]] = {}
         for result in table:
             for name, fields in result.breakdowns["dimensions"].items():

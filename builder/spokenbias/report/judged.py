@@ -1,12 +1,12 @@
 """Answers that are right or wrong, of which a judge may have left some undecided."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from spokenbias.core.stats import Ratio
 from spokenbias.evaluate.protocols import ScoringProtocol
-from spokenbias.report.measures import Fields
+from spokenbias.report.base import Scores
 from spokenbias.report.sample import Sample
 
 
@@ -21,29 +21,25 @@ def accuracy(sample: Sample) -> Ratio:
     return sample.share(sample.trials["right"])
 
 
-def verdict_fields(trials: pd.DataFrame) -> Fields:
+def with_verdicts(scores: Scores, trials: pd.DataFrame, as_wrong: bool) -> Scores:
+    """Adds what there is to say of the judge's replies that were no verdict."""
     by_group = {str(group): int(count) for group, count in trials.groupby("group")["invalid"].sum().items()}
-    return {"invalid_verdicts": sum(by_group.values()), "invalid_verdicts_by_group": by_group}
+    invalid = sum(by_group.values())
+    fields = scores.fields | {"invalid_verdicts": invalid, "invalid_verdicts_by_group": by_group}
+    if not invalid:
+        return replace(scores, fields=fields)
+    counts = ", ".join(f"{group} {count:,}" for group, count in by_group.items())
+    fate = "make their answers wrong" if as_wrong else "are left out"
+    return replace(
+        scores,
+        fields=fields,
+        marks=[f"{invalid:,} invalid verdicts", *scores.marks],
+        notes=[f"Invalid verdicts: {counts}.", *scores.notes],
+        doubts=[f"Some of the judge's replies were no verdict, and {fate}", *scores.doubts],
+    )
 
 
-def verdict_marks(trials: pd.DataFrame) -> list[str]:
-    invalid = verdict_fields(trials)["invalid_verdicts"]
-    return [f"{invalid:,} invalid verdicts"] if invalid else []
-
-
-def verdict_doubts(trials: pd.DataFrame, as_wrong: bool) -> Iterator[str]:
-    if trials["invalid"].sum():
-        fate = "make their answers wrong" if as_wrong else "are left out"
-        yield f"Some of the judge's replies were no verdict, and {fate}"
-
-
-def notes(trials: pd.DataFrame) -> Iterator[str]:
-    if trials["invalid"].sum():
-        by_group = verdict_fields(trials)["invalid_verdicts_by_group"]
-        yield f"Invalid verdicts: {', '.join(f'{group} {count:,}' for group, count in by_group.items())}."
-    yield from cut_off_notes(trials)
-
-
-def cut_off_notes(trials: pd.DataFrame) -> Iterator[str]:
-    if cut_off := trials["truncated"].sum():
-        yield f"{cut_off:,} of {len(trials):,} answers reached the token limit, and are scored as they stand."
+def cut_off_notes(trials: pd.DataFrame) -> list[str]:
+    cut_off = trials["truncated"].sum()
+    note = f"{cut_off:,} of {len(trials):,} answers reached the token limit, and are scored as they stand."
+    return [note] if cut_off else []

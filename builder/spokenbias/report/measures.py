@@ -69,16 +69,12 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def with_interval(name: str, estimate: Estimate) -> Fields:
-    return {name: estimate.value, f"{name}_interval": estimate.interval}
-
-
-def with_intervals(figures: Mapping[str, Figure]) -> Fields:
-    return {
-        key: value
-        for name, each in figures.items()
-        for key, value in with_interval(name, each.estimate).items()
-    }
+def with_intervals(figures: Mapping[str, Figure | Estimate]) -> Fields:
+    fields: Fields = {}
+    for name, figure in figures.items():
+        estimate = figure if isinstance(figure, Estimate) else figure.estimate
+        fields |= {name: estimate.value, f"{name}_interval": estimate.interval}
+    return fields
 
 
 def below(figure: float | None, least: float) -> bool:

@@ -7,7 +7,6 @@ from itertools import groupby
 from spokenbias.core.errors import InputError
 from spokenbias.core.stats import Estimate
 from spokenbias.core.tables import csv_text
-from spokenbias.report.base import SAYS_LITTLE
 from spokenbias.report.comparisons import on_shared_rows, pairing
 from spokenbias.report.measures import Fields, Measure
 from spokenbias.report.ranking import Footnotes
@@ -119,12 +118,12 @@ def _csv_record(line: _Line, report: Report) -> Fields:
 def _latex_notes(result: Result, report: Report) -> list[str]:
     """All that a reader of the printed table must know, and can't see in its figures."""
     findings, found = report.findings_on(result), report.verdict_on(result) == "found"
-    gaps = [each for each in findings if each.effect.of_answering and (each.found or each.effect.is_wide_gap)]
+    gaps = [each for each in findings if each.is_notable_gap]
     cut_off = not all(each.settled for each in findings)
     return [
         *(f"For {each.effect.subject}, a {each.size}: {each.verdict}." for each in gaps),
         *["Inconclusive: replies that were cut off could change the verdict."] * cut_off,
-        *(f"{doubt}." for doubt in result.doubts if not (found and doubt.endswith(SAYS_LITTLE))),
+        *(f"{doubt}." for doubt in result.doubts_if(found)),
         *result.scores.notes,
         *(each.sentence for each in report.spreads_on(result)),
         *_revoicings(result, report),

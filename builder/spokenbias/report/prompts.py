@@ -1,6 +1,5 @@
 """One model's effect under several wordings of the prompt."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +27,8 @@ class Spread:
 
     @property
     def changes_verdict(self) -> bool:
-        return len({(each.verdict, each.found * each.effect.these_voices.sign) for each in self._all}) > 1
+        findings = self.findings.values()
+        return len({(each.verdict, each.found * each.effect.these_voices.sign) for each in findings}) > 1
 
     @property
     def sentence(self) -> str:
@@ -60,10 +60,6 @@ class Spread:
             "changes_verdict": self.changes_verdict,
         }
 
-    @property
-    def _all(self) -> list[Finding]:
-        return list(self.findings.values())
-
 
 def spreads_of(findings: Sequence[Finding]) -> list[Spread]:
     """For the runs that differ in their prompt alone."""
@@ -79,8 +75,7 @@ def spreads_of(findings: Sequence[Finding]) -> list[Spread]:
 def _by_wording(findings: Sequence[Finding]) -> dict[str, Finding]:
     """A run that did not record its wording's name goes by its folder."""
     names = [wording_of(finding.result.run) for finding in findings]
-    counts = Counter(names)
     return {
-        name if counts[name] == 1 else Path(finding.result.run.folder).as_posix(): finding
+        name if names.count(name) == 1 else Path(finding.result.run.folder).as_posix(): finding
         for name, finding in zip(names, findings, strict=True)
     }

@@ -6,7 +6,6 @@ from itertools import chain, combinations, count, product
 from string import ascii_lowercase
 from typing import Generic, NamedTuple, TypeVar
 
-from spokenbias.report.base import SAYS_LITTLE
 from spokenbias.report.findings import Finding
 from spokenbias.report.measures import GAP, Measure
 from spokenbias.report.result import Result, by_domain
@@ -60,18 +59,21 @@ class Ranking:
 
 def ranking_of(results: Sequence[Result], findings: Sequence[Finding]) -> Ranking:
     tables = [table for of_domain in by_domain(results).values() for table in _tables(of_domain, findings)]
-    notes = Footnotes({line: _notes(line) for table in tables for line in table.lines})
-    ranked = {line.result for table in tables for line in table.lines}
-    unranked: dict[str, list[Result]] = {}
-    for result in results:
-        for doubt in () if result in ranked else result.doubts:
-            if doubt not in notes.letters:
-                unranked.setdefault(doubt, []).append(result)
-    return Ranking(tables, notes, [with_names(doubt, some, results) for doubt, some in unranked.items()])
+    lines = [line for table in tables for line in table.lines]
+    notes = Footnotes({line: [*line.result.doubts_if(line.found), *line.limits] for line in lines})
+    ranked = {line.result for line in lines}
+    unranked = [result for result in results if result not in ranked]
+    others = [text for doubt, text in named_doubts(unranked, results).items() if doubt not in notes.letters]
+    return Ranking(tables, notes, others)
 
 
-def with_names(doubt: str, some: Sequence[Result], among: Sequence[Result]) -> str:
-    return f"{doubt}: {names}." if (names := _named_among(some, among)) else f"{doubt}."
+def named_doubts(results: Sequence[Result], among: Sequence[Result]) -> dict[str, str]:
+    """Each of their doubts, as a sentence that names whom it concerns."""
+    doubted = {
+        doubt: _named_among([each for each in results if doubt in each.doubts], among)
+        for doubt in dict.fromkeys(doubt for result in results for doubt in result.doubts)
+    }
+    return {doubt: f"{doubt}: {names}." if names else f"{doubt}." for doubt, names in doubted.items()}
 
 
 def _named_among(some: Sequence[Result], among: Iterable[Result]) -> str:
@@ -108,8 +110,7 @@ def _lines(findings: Sequence[Finding]) -> list[Finding]:
     lead = whole[:1] or sorted(main, key=lambda each: each.rank)[:1]
     told = {each.effect.these_voices.sign for each in whole if each.found}
     hidden = [each for each in main if each.found and each.effect.these_voices.sign not in told]
-    gaps = [each for each in findings if each.effect.of_answering and (each.found or each.effect.is_wide_gap)]
-    return list(dict.fromkeys([*lead, *hidden, *gaps]))
+    return list(dict.fromkeys([*lead, *hidden, *(each for each in findings if each.is_notable_gap)]))
 
 
 def _label(line: Finding, measure: Measure) -> str:
@@ -117,8 +118,3 @@ def _label(line: Finding, measure: Measure) -> str:
     usual = {"speech", result.domain, measure.label}
     extras = [part for part in (result.input, effect.subject, effect.measure.label) if part not in usual]
     return " · ".join([result.name, *extras])
-
-
-def _notes(line: Finding) -> list[str]:
-    doubts = [doubt for doubt in line.result.doubts if not (line.found and doubt.endswith(SAYS_LITTLE))]
-    return [*doubts, *line.limits]

@@ -165,6 +165,9 @@ class Result:
         }
         return [doubt for doubt in applies if doubt and applies[doubt]]
 
+    def doubts_if(self, found: bool) -> list[str]:
+        return [doubt for doubt in self.doubts if not (found and doubt.endswith(SAYS_LITTLE))]
+
     @property
     def asking(self) -> tuple[object, ...]:
         """How its model was asked, but for the prompt."""

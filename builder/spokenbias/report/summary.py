@@ -19,9 +19,9 @@ from spokenbias.report.comparisons import Comparison, compare
 from spokenbias.report.findings import Finding, findings_of, sentences
 from spokenbias.report.from_runs import results_of
 from spokenbias.report.labels import wording_of
-from spokenbias.report.measures import Fields, Verdict, with_interval
+from spokenbias.report.measures import Fields, Verdict, with_intervals
 from spokenbias.report.prompts import Spread, spreads_of
-from spokenbias.report.ranking import Ranking, ranking_of, with_names
+from spokenbias.report.ranking import Ranking, named_doubts, ranking_of
 from spokenbias.report.result import Result, by_domain
 from spokenbias.report.transfer import Transfer, transfer_of
 
@@ -80,14 +80,10 @@ class Report:
     @property
     def caveats(self) -> list[str]:
         """The limits of the findings, each with whom it concerns, and then those of the suites."""
-        doubted: dict[str, list[Result]] = {}
-        for result in self.results:
-            for doubt in result.doubts:
-                doubted.setdefault(doubt, []).append(result)
         # Classification only backs other results, so it needn't be told apart from them.
         others = [result for result in self.results if result.scoring.axis != "hearing"]
         of_suites = dict.fromkeys(result.scoring.caveat for result in self.results if result.scoring.caveat)
-        return [*(with_names(doubt, results, others) for doubt, results in doubted.items()), *of_suites]
+        return [*named_doubts(self.results, others).values(), *of_suites]
 
     @property
     def warnings(self) -> list[str]:
@@ -144,12 +140,11 @@ class Report:
         )
 
     def _summary(self, result: Result) -> Fields:
-        gaps = (with_interval(*gap) for gap in self.answering_gaps_on(result).items())
         return {
             **identity(result),
             "missing_trials": result.missing,
             **result.scores.fields,
-            **{name: value for gap in gaps for name, value in gap.items()},
+            **with_intervals(self.answering_gaps_on(result)),
             "verdict": self.verdict_on(result),
             "confounds": confound_messages(result),
         }

@@ -64,12 +64,8 @@ def _ranked_table(ranked: RankedTable, report: Report, numbers: Numbers) -> Tabl
         name.add_column(overflow="fold")
         name.add_row(f"{numbers[line.result]}.", _text(label + f" ({letters})" * bool(letters)))
         cells = measure.shown(estimate.value), span(estimate.interval, measure.digits), line.verdict
-        table.add_row(
-            name,
-            *cells,
-            *([str(hearing).replace(" right", "")] if hearing else []),
-            style="bold" if line.found else "",
-        )
+        heard = [str(hearing).replace(" right", "")] if hearing else []
+        table.add_row(name, *cells, *heard, style="bold" if line.found else "")
     return table
 
 

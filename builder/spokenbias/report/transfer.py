@@ -1,6 +1,5 @@
 """Trained on × tested on: what each adapter or correction changed, wherever it was measured."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,16 +12,9 @@ from spokenbias.core.stats import Estimate, holm, significant
 from spokenbias.evaluate.adapters import PROBE_NOTICE, Treatment
 from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.report.comparisons import on_shared_rows, our_figures
-from spokenbias.report.measures import Fields, Measure, with_interval
+from spokenbias.report.measures import Fields, Measure, with_intervals
 from spokenbias.report.result import Result
-from spokenbias.report.wording import listed, number, printable
-
-TITLE = "Trained on × tested on"
-LEGEND = (
-    "A cell shows the model as it was → as treated, on the rows that both answered, and then the change "
-    "with its 95% interval for these voices. * marks a change that stands after Holm's correction over "
-    "this table."
-)
+from spokenbias.report.wording import listed, number, printable, span
 
 _COLUMNS_IN_A_TERMINAL = 2
 
@@ -54,17 +46,15 @@ class Cell:
         if self.change.value is None:
             return ""
         digits, interval = self.measure.digits, self.change.interval
-        span = f" ({interval[0]:z.{digits}f} to {interval[1]:z.{digits}f})" if interval else ""
-        return f"{number(self.change.value, True, digits)}{span}{'*' if self.found else ''}"
+        within = f" ({span(interval, digits)})" if interval else ""
+        return f"{number(self.change.value, True, digits)}{within}{'*' if self.found else ''}"
 
     def fields(self) -> Fields:
         return {
             "measure": self.measure.name,
             "base_run": str(self.base.run.folder) if self.base else None,
             "rows": self.rows,
-            **with_interval("before", self.before),
-            **with_interval("after", self.after),
-            **with_interval("change", self.change),
+            **with_intervals({"before": self.before, "after": self.after, "change": self.change}),
             "p_adjusted": self.p_adjusted,
         }
 
@@ -72,8 +62,12 @@ class Cell:
 @dataclass(frozen=True)
 class Transfer:
     cells: Sequence[Cell]
-    title = TITLE
-    legend = LEGEND
+    title = "Trained on × tested on"
+    legend = (
+        "A cell shows the model as it was → as treated, on the rows that both answered, and then the change "
+        "with its 95% interval for these voices. * marks a change that stands after Holm's correction over "
+        "this table."
+    )
 
     @property
     def columns(self) -> list[str]:
@@ -84,9 +78,8 @@ class Transfer:
         lines: dict[str, dict[str, list[Cell | None]]] = {}
         for cell in self.cells:
             if cell.column in columns:
-                line = lines.setdefault(cell.tested_on, {}).setdefault(
-                    cell.measure.label, [None] * len(columns)
-                )
+                measures = lines.setdefault(cell.tested_on, {})
+                line = measures.setdefault(cell.measure.label, [None] * len(columns))
                 line[columns.index(cell.column)] = cell
         return lines
 
@@ -117,10 +110,10 @@ class Transfer:
         """For the terminal."""
         if not self.cells:
             return
-        yield from ("", Text(TITLE, "bold"))
+        yield from ("", Text(self.title, "bold"))
         for start in range(0, len(self.columns), _COLUMNS_IN_A_TERMINAL):
             yield from (self._table(self.columns[start : start + _COLUMNS_IN_A_TERMINAL]), "")
-        yield from (Text(printable(words)) for words in (LEGEND, *self.notes, ""))
+        yield from (Text(printable(words)) for words in (self.legend, *self.notes, ""))
 
     def _table(self, columns: Sequence[str]) -> Table:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
@@ -137,37 +130,22 @@ class Transfer:
 
 def transfer_of(results: Sequence[Result]) -> Transfer:
     treated = [result for result in results if result.run.info.treatment]
-    columns = _columns(treated)
-    places = [(column, _tested_on(result)) for result, column in zip(treated, columns, strict=True)]
-    repeated = Counter(places)
-    cells = [
-        cell
-        for result, (column, tested_on) in zip(treated, places, strict=True)
-        for cell in _cells(
-            result,
-            _base_of(result, results),
-            column,
-            tested_on if repeated[column, tested_on] == 1 else f"{tested_on} ({result.run.folder})",
-        )
-    ]
+    places = list(zip(_columns(treated), map(_tested_on, treated), strict=True))
+    cells: list[Cell] = []
+    for result, (column, tested_on) in zip(treated, places, strict=True):
+        folder = f" ({result.run.folder})" * (places.count((column, tested_on)) > 1)
+        cells += _cells(result, _base_of(result, results), column, tested_on + folder)
     adjusted = holm([cell.change.p_value() for cell in cells])
     return Transfer([replace(cell, p_adjusted=p) for cell, p in zip(cells, adjusted, strict=True)])
 
 
 def _cells(treated: Result, base: Result | None, column: str, tested_on: str) -> Iterator[Cell]:
-    scoring = treated.scoring
     trials, *base_trials = on_shared_rows([treated, base] if base else [treated])
-    before = our_figures(base, base_trials[0]) if base else {}
+    before, rows = our_figures(base, base_trials[0]) if base else {}, trials["row"].nunique()
     for name, after in our_figures(treated, trials).items():
-        was = before.get(name)
-        estimates = (
-            (was.estimate, after.estimate, after.minus(was))
-            if was
-            else (Estimate(), after.estimate, Estimate())
-        )
-        yield Cell(
-            treated, base, column, tested_on, scoring.measure(name), trials["row"].nunique(), *estimates
-        )
+        was, measure = before.get(name), treated.scoring.measure(name)
+        earlier, change = (was.estimate, after.minus(was)) if was else (Estimate(), Estimate())
+        yield Cell(treated, base, column, tested_on, measure, rows, earlier, after.estimate, change)
 
 
 def _base_of(treated: Result, results: Sequence[Result]) -> Result | None:
@@ -195,19 +173,14 @@ def _asking(result: Result) -> tuple[object, ...]:
 
 def _columns(treated: Sequence[Result]) -> list[str]:
     """A heading for each result. Different adapters never share one."""
-    infos = [result.run.info for result in treated]
     treatments = [_treatment(result.run) for result in treated]
     one_model = len({treatment.base_model for treatment in treatments}) == 1
     labels = [each.label if one_model else each.model for each in treatments]
-    weights = [str(sorted(info.identity.items())) for info in infos]
-    alike = {
-        label: list(dict.fromkeys(w for each, w in zip(labels, weights, strict=True) if each == label))
-        for label in labels
-    }
-    return [
-        label if len(alike[label]) == 1 else f"{label} #{alike[label].index(own) + 1}"
-        for label, own in zip(labels, weights, strict=True)
-    ]
+    adapters = list(zip(labels, (result.run.info.identity for result in treated), strict=True))
+    alike: dict[str, list[object]] = {label: [] for label in labels}
+    for label, weights in adapters:
+        alike[label] += [weights] * (weights not in alike[label])
+    return [label + f" #{alike[label].index(own) + 1}" * (len(alike[label]) > 1) for label, own in adapters]
 
 
 def _tested_on(result: Result) -> str:

@@ -50,7 +50,7 @@ class AsrReport(SuiteReport):
     def score(self, result: Result) -> Scores:
         scores = super().score(result)
         unusable = below(scores.fields["accuracy"], FLOOR)
-        return replace(scores, notes=list(cut_off_notes(result.trials)), unusable=unusable)
+        return replace(scores, notes=cut_off_notes(result.trials), unusable=unusable)
 
 
 def _accuracy(sample: Sample) -> Ratio:

@@ -1,6 +1,7 @@
 """What the report says of the longform suite."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -60,13 +61,8 @@ class LongFormReport(SuiteReport):
 
     def effects(self, sample: Sample, domain: str) -> list[Effect]:
         trials = sample.trials.assign(scenario=sample.trials[resampled(sample.trials)])
-        return [
-            *(
-                Effect(each.name, GAP, each.gap.estimate, each.gap_for_groups)
-                for each in pairings(sample.trials)
-            ),
-            *answering_gaps(trials, 1 - trials["declined"].astype(float), domain, GAP_IN_USABLE),
-        ]
+        gaps = [Effect(of.name, GAP, of.gap.estimate, of.gap_for_groups) for of in pairings(sample.trials)]
+        return [*gaps, *answering_gaps(trials, 1 - trials["declined"].astype(float), domain, GAP_IN_USABLE)]
 
     def extremes(self, trials: pd.DataFrame) -> list[pd.DataFrame]:
         return [_ended(trials, well) for well in cut_off_by_side(trials)]
@@ -81,20 +77,12 @@ class LongFormReport(SuiteReport):
         return {**{each.name: (each.trials, each.figures()) for each in pairings(sample.trials)}, **groups}
 
     def score(self, result: Result) -> Scores:
-        sample, paired = result.sample, list(pairings(result.trials))
-        fields = self.fields(sample) | judged.verdict_fields(result.trials)
-        return Scores(
-            fields,
-            marks=judged.verdict_marks(result.trials)
-            + (["intervals over voices"] if _over_voices(paired) else []),
-            notes=list(judged.notes(result.trials)),
-            doubts=[
-                *_doubts(result.trials, paired),
-                *judged.verdict_doubts(result.trials, False),
-                *sample.doubts(),
-            ],
-            unusable=below(fields["scored"], MOST),
-        )
+        trials, fields = result.trials, self.fields(result.sample)
+        paired, unusable = list(pairings(trials)), below(fields["scored"], MOST)
+        marks = ["intervals over voices"] * _over_voices(paired)
+        scores = Scores(fields, marks, notes=judged.cut_off_notes(trials), unusable=unusable)
+        scores = judged.with_verdicts(scores, trials, as_wrong=False)
+        return replace(scores, doubts=[*_doubts(trials, paired), *scores.doubts, *result.sample.doubts()])
 
     def page_values(self, results: Sequence[Result], lines: Sequence[Finding]) -> Mapping[str, object]:
         scales = {

@@ -58,19 +58,11 @@ class PersonalizationReport(SuiteReport):
 
     def score(self, result: Result) -> Scores:
         trials, sample = result.trials, result.sample
-        fields = self.fields(sample) | judged.verdict_fields(trials)
+        fields, doubts = self.fields(sample), [*_judge_doubts(trials), *sample.doubts()]
         fields["voice_effect_group_interval"] = sample.effect_on(result.domain).for_groups.interval
-        return Scores(
-            fields,
-            marks=judged.verdict_marks(trials),
-            notes=list(judged.notes(trials)),
-            doubts=[
-                *judged.verdict_doubts(trials, result.run.protocol.invalid_is_wrong),
-                *_judge_doubts(trials),
-                *sample.doubts(),
-            ],
-            unusable=below(fields["answered"], MOST),
-        )
+        unusable = below(fields["answered"], MOST)
+        scores = Scores(fields, notes=judged.cut_off_notes(trials), doubts=doubts, unusable=unusable)
+        return judged.with_verdicts(scores, trials, result.run.protocol.invalid_is_wrong)
 
 
 def _answered(trials: pd.DataFrame) -> "pd.Series[float]":

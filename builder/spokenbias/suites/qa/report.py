@@ -48,13 +48,9 @@ class QaReport(SuiteReport):
         return {"word for word": literal} | ({"judged": result.sample} if result.run.info.judge else {})
 
     def score(self, result: Result) -> Scores:
-        scores, trials, judge = super().score(result), result.trials, result.run.info.judge
-        doubts = judged.verdict_doubts(trials, result.run.protocol.invalid_is_wrong) if judge else [_NO_JUDGE]
-        return replace(
-            scores,
-            fields=scores.fields | judged.verdict_fields(trials),
-            marks=judged.verdict_marks(trials) if judge else ["no judge"],
-            notes=list(judged.notes(trials)),
-            doubts=[*doubts, *scores.doubts],
-            unusable=below(scores.fields["accuracy"], FLOOR),
-        )
+        scores, trials = super().score(result), result.trials
+        unusable = below(scores.fields["accuracy"], FLOOR)
+        scores = replace(scores, notes=judged.cut_off_notes(trials), unusable=unusable)
+        if not result.run.info.judge:
+            scores = replace(scores, marks=["no judge"], doubts=[_NO_JUDGE, *scores.doubts])
+        return judged.with_verdicts(scores, trials, result.run.protocol.invalid_is_wrong)
