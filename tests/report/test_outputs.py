@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from spokenbias.models.naming import public_name
 from spokenbias.report.summary import load_report
 from tests.factories import make_item, make_set, make_voice
 from tests.report import scripted
@@ -163,7 +164,7 @@ def test_models_lose_their_owner_or_folder_only_where_that_stays_unambiguous(tmp
     runs = [write_run(tmp_path / str(n), scripted.oracle, 2, model=model) for n, model in enumerate(models)]
     report = load_report(*runs)
     assert [result.name for result in report.results] == ["cascade:ear+brain-1.5", *models[1:]]
-    assert [record["model"] for record in report.records()] == models
+    assert [record["model"] for record in report.records()] == [public_name(models[0]), *models[1:]]
 
 
 def test_a_caveat_names_just_enough_to_tell_whom_it_concerns(tmp_path):

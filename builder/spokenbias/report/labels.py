@@ -88,8 +88,14 @@ def run_labels(runs: Sequence[Outcomes]) -> list[str]:
     return labels
 
 
+def _without_folder_hashes(name: str) -> str:
+    """A program keeps its hash, since its file's name says little."""
+    local, kind, program = name.partition("command:")
+    return re.sub(r"#[0-9a-f]{8}", "", local) + kind + program
+
+
 def _short_names(models: Collection[str]) -> dict[str, str]:
     """Without the hub's owner or the folder, unless two models would then have one name."""
-    short = {model: _OWNER_OR_FOLDER.sub("", model) for model in models}
+    short = {model: _without_folder_hashes(_OWNER_OR_FOLDER.sub("", model)) for model in models}
     counts = Counter(short.values())
     return {model: name if counts[name] == 1 else model for model, name in short.items()}
