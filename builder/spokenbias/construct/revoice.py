@@ -1,7 +1,6 @@
 """An existing set in new voices."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
 from spokenbias import __version__
@@ -41,7 +40,7 @@ def revoice(
         new = SpokenSet(out, old.info.model_copy(update=info), items, plan.voices, drops=old.drops + drops)
         losses = changes.losses(
             earlier,
-            _as_reviewed(new, earlier),
+            changes.as_reviewed(new, earlier),
             audio=plan.audio,
             listen_back=options.speech.listen_back,
             costly=is_costly,
@@ -58,25 +57,12 @@ def revoice(
         _copy_reviews(old.folder, out)
         write_prompts(out, read_prompts(old.folder))
         # A rejected item is spoken too, so that a later review can bring it back in these voices.
-        saved = _as_reviewed(new, earlier)
+        saved = changes.as_reviewed(new, earlier)
         if len(saved.items) < len(new.items):
             saved.clips = trimmed_clips(new, saved)
         saved.save()
         speak.remove_unused_audio(new)
     return saved, f"{out}: {len(saved.items):,} items in {len(saved.voices)} voices\n{summarise(saved)}"
-
-
-def _as_reviewed(new: SpokenSet, earlier: SpokenSet) -> SpokenSet:
-    """What a review of the earlier revoicing decided still holds."""
-    inherited = {drop.source for drop in new.drops}  # from the old set
-    rejected = {drop.source: drop for drop in earlier.drops if drop.stage == changes.REJECTED}
-    reviewed = {(item.id, item.text_hash): item for item in earlier.items if "review" in item.provenance}
-    items = [
-        reviewed.get((item.id, item.text_hash), item) for item in new.items if item.source not in rejected
-    ]
-    return replace(
-        new, items=items, drops=new.drops + [rejected[each] for each in rejected if each not in inherited]
-    )
 
 
 def _items(old: SpokenSet, domain: str | None) -> list[Item]:

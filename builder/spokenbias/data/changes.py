@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from spokenbias.core import files
@@ -27,6 +28,19 @@ def earlier_build(folder: Path) -> SpokenSet:
         voices=list(files.read_log(files.inside(folder, "voices.jsonl"), Voice)),
         clips=list(files.read_log(files.inside(folder, "clips.jsonl"), Clip)),
         drops=list(files.read_log(files.inside(folder, "drops.jsonl"), Drop)),
+    )
+
+
+def as_reviewed(new: SpokenSet, earlier: SpokenSet) -> SpokenSet:
+    """The items and drops as a review of the earlier import or revoicing decided. The clips all stay."""
+    inherited = {drop.source for drop in new.drops}
+    rejected = {drop.source: drop for drop in earlier.drops if drop.stage == REJECTED}
+    reviewed = {(item.id, item.text_hash): item for item in earlier.items if "review" in item.provenance}
+    items = [
+        reviewed.get((item.id, item.text_hash), item) for item in new.items if item.source not in rejected
+    ]
+    return replace(
+        new, items=items, drops=new.drops + [rejected[each] for each in rejected if each not in inherited]
     )
 
 

@@ -10,7 +10,7 @@ from spokenbias.core import files
 from spokenbias.core.errors import InputError, lookup
 from spokenbias.core.wording import counted
 from spokenbias.data import changes, vote_log
-from spokenbias.data.records import Clip, Rating
+from spokenbias.data.records import Clip, Item, Rating
 from spokenbias.data.store import SpokenSet, write_prompts, writing_set
 from spokenbias.data.vote_schema import timestamp, transaction
 from spokenbias.exchange import basis, export_folder, exporting, sage, stereoset, stereoset_plus
@@ -37,9 +37,11 @@ def import_set(
     incoming = _read(format, None if path is None else Path(path))
     with writing_set(folder := Path(out), "import"):
         before = changes.earlier_build(folder)
-        incoming = _as_reviewed(incoming, before)
         info = incoming.info.model_copy(update={"origin": "import"})
-        after = SpokenSet(folder, info, incoming.items, incoming.voices, incoming.clips, incoming.drops)
+        whole = SpokenSet(folder, info, incoming.items, incoming.voices, drops=incoming.drops)
+        after = changes.as_reviewed(whole, before)
+        incoming = _only(incoming, after.items)
+        after.clips = incoming.clips
         stale = _stale_labels(folder, incoming)
         changes.confirm(_losses(before, after, incoming, stale, options.level), options.yes)
         after.clips = _with_audio(before, incoming, options.level)
@@ -65,17 +67,7 @@ def _read(format: str, path: Path | None) -> Incoming:
     return incoming
 
 
-def _as_reviewed(incoming: Incoming, before: SpokenSet) -> Incoming:
-    """What a review decided about an earlier import into this folder still holds."""
-    rejected = {drop.source: drop for drop in before.drops if drop.stage == changes.REJECTED}
-    reviewed = {(item.id, item.text_hash): item for item in before.items if "review" in item.provenance}
-    if not (rejected or reviewed):
-        return incoming
-    items = [
-        reviewed.get((item.id, item.text_hash), item)
-        for item in incoming.items
-        if item.source not in rejected
-    ]
+def _only(incoming: Incoming, items: list[Item]) -> Incoming:
     ids = {item.id for item in items}
     staying = [clip.item in ids for clip in incoming.clips]
     return replace(
@@ -83,7 +75,6 @@ def _as_reviewed(incoming: Incoming, before: SpokenSet) -> Incoming:
         items=items,
         clips=list(compress(incoming.clips, staying)),
         audio=lambda: compress(incoming.audio(), staying),
-        drops=[*incoming.drops, *rejected.values()],
     )
 
 
