@@ -9,6 +9,7 @@ from spokenbias.evaluate.adapters import TUNING_FILE, read_tuning
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import ModelOptions
+from spokenbias.models.naming import public_name
 from spokenbias.models.registry import load_model
 from tests.factories import make_item, make_set, make_voice
 from tests.tuning.support import letter_set, voices
@@ -41,7 +42,7 @@ def test_training_rows_are_left_out_or_marked(
     assert (trials["item"].nunique(), trials.voice.nunique()) == (items, speakers)
     assert set(trials.scenario) >= set(info.held_out_scenarios)
     assert set(trials.voice) >= set(info.held_out_voices)
-    name = f"{model} + stereotype probe from letters{mark}"
+    name = f"{public_name(model)} + stereotype probe from letters{mark}"
     assert cli("report", tmp_path / "run", "--json").json[0]["model"] == name
     assert name in cli("report", tmp_path / "run", "--csv").out
 
