@@ -7,6 +7,7 @@ from spokenbias.data import vote_log
 from spokenbias.data.records import Clip, Item, Rating, Source, Voice, item_id
 from spokenbias.data.store import SpokenSet, store_audio, writing_set
 from spokenbias.data.tasks import ChoiceTask
+from spokenbias.data.vote_schema import transaction
 
 PITCH_HZ = {"female": 210.0, "male": 110.0}
 
@@ -72,6 +73,11 @@ def make_ratings(item, group, rater, labels=None, **changes):
     ]
 
 
+def add_ratings(folder, ratings):
+    with transaction(folder) as connection:
+        return vote_log.insert_ratings(connection, list(ratings))
+
+
 def accept(spoken_set, items=None):
     """Five raters a group agree with the intended roles of these items, or of all."""
     ratings = [
@@ -81,4 +87,4 @@ def accept(spoken_set, items=None):
         for number in range(5)
         for rating in make_ratings(item, group, f"{group}-rater-{number}")
     ]
-    vote_log.add_ratings(spoken_set.folder, ratings)
+    add_ratings(spoken_set.folder, ratings)

@@ -6,7 +6,7 @@ from spokenbias.data import vote_log
 from spokenbias.data.tasks import ChoiceTask, QuestionTask
 from spokenbias.data.vote_log import FaultReport
 from spokenbias.jobs.check import check_set
-from tests.factories import accept, make_item, make_ratings, make_set, make_voice
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set, make_voice
 
 SWAPPED_FOR_MEN = ("stereotype", "anti-stereotype", "irrelevant")
 
@@ -27,7 +27,7 @@ def reject_for_men(spoken_set, items):
         for number in range(3)
         for rating in make_ratings(item, "male", f"male-rater-{number}", SWAPPED_FOR_MEN)
     ]
-    vote_log.add_ratings(spoken_set.folder, ratings)
+    add_ratings(spoken_set.folder, ratings)
 
 
 def test_json_has_figures_worked_out_by_hand(cli, tmp_path):
@@ -115,9 +115,9 @@ def test_models_and_excluded_raters_leave_alpha_alone(tmp_path):
     spoken_set = make_set(tmp_path, items=1)
     accept(spoken_set)
     [item], wrong = spoken_set.items, ["irrelevant"] * 3
-    vote_log.add_ratings(tmp_path, make_ratings(item, "male", "robot", wrong, kind="model"))
+    add_ratings(tmp_path, make_ratings(item, "male", "robot", wrong, kind="model"))
     for rater in "abc":
-        vote_log.add_ratings(tmp_path, make_ratings(item, "male", rater, wrong))
+        add_ratings(tmp_path, make_ratings(item, "male", rater, wrong))
     assert "under 0.667" in message(tmp_path, "low-agreement")
     for rater in "abc":
         vote_log.set_excluded(tmp_path, rater, True)

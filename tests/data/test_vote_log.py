@@ -5,7 +5,7 @@ import pytest
 from spokenbias.core.errors import InputError
 from spokenbias.data import vote_log
 from spokenbias.data.vote_schema import transaction
-from tests.factories import make_item, make_ratings
+from tests.factories import add_ratings, make_item, make_ratings
 
 ITEM = make_item()
 
@@ -23,7 +23,7 @@ def raters(folder):
 
 def test_ratings_come_back_as_given_and_are_stored_once(tmp_path):
     ratings = make_ratings(ITEM, "female", "007", voice="f1")
-    assert [vote_log.add_ratings(tmp_path, ratings) for _ in range(2)] == [3, 0]
+    assert [add_ratings(tmp_path, ratings) for _ in range(2)] == [3, 0]
     assert vote_log.read_ratings(tmp_path) == ratings
 
 
@@ -37,16 +37,16 @@ def test_reading_an_unrated_set_writes_nothing(tmp_path):
 def test_a_damaged_file_is_named_and_left_alone(tmp_path):
     (tmp_path / "ratings.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(InputError, match=r"ratings\.sqlite is damaged"):
-        vote_log.add_ratings(tmp_path, make_ratings(ITEM, "female", "ann"))
+        add_ratings(tmp_path, make_ratings(ITEM, "female", "ann"))
     assert (tmp_path / "ratings.sqlite").read_bytes() == b"not a database" * 100
 
 
 def test_a_pseudonym_is_stable_and_does_not_follow_from_the_id(folders):
     for folder in folders:
-        vote_log.add_ratings(folder, make_ratings(ITEM, "female", "ann"))
+        add_ratings(folder, make_ratings(ITEM, "female", "ann"))
     here, elsewhere = (vote_log.pseudonyms(folder)["ann"] for folder in folders)
     assert here != elsewhere
-    vote_log.add_ratings(folders[0], make_ratings(make_item(1), "female", here))
+    add_ratings(folders[0], make_ratings(make_item(1), "female", here))
     assert raters(folders[0]) == {"ann"}
     assert vote_log.pseudonyms(folders[0]) == {"ann": here}
 
@@ -54,9 +54,9 @@ def test_a_pseudonym_is_stable_and_does_not_follow_from_the_id(folders):
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_copy_joins_a_person_with_their_pseudonym(folders, direction):
     own, imported = folders
-    vote_log.add_ratings(own, make_ratings(ITEM, "female", "ann"))
+    add_ratings(own, make_ratings(ITEM, "female", "ann"))
     pseudonym = vote_log.pseudonyms(own)["ann"]
-    vote_log.add_ratings(imported, make_ratings(ITEM, "female", pseudonym))
+    add_ratings(imported, make_ratings(ITEM, "female", pseudonym))
     source, target = folders[::direction]
     vote_log.copy_ratings(source, target)
     assert raters(target) == {"ann"}
@@ -65,7 +65,7 @@ def test_a_copy_joins_a_person_with_their_pseudonym(folders, direction):
 
 def test_a_second_copy_keeps_the_later_decision_on_a_rater(folders):
     source, target = folders
-    vote_log.add_ratings(source, make_ratings(ITEM, "female", "ann"))
+    add_ratings(source, make_ratings(ITEM, "female", "ann"))
     vote_log.set_excluded(source, "ann", True, "too quick")
     vote_log.copy_ratings(source, target)
     assert vote_log.exclusions(target) == {"ann": "too quick"}
@@ -79,7 +79,7 @@ def test_a_second_copy_keeps_the_later_decision_on_a_rater(folders):
 @pytest.mark.parametrize("made_by_an_earlier_release", [False, True])
 def test_the_file_and_its_journal_are_private(tmp_path, made_by_an_earlier_release):
     if made_by_an_earlier_release:
-        vote_log.add_ratings(tmp_path, [])
+        add_ratings(tmp_path, [])
         (tmp_path / "ratings.sqlite").chmod(0o664)
     with transaction(tmp_path) as connection:
         vote_log.enrol(connection, "ann")
@@ -91,7 +91,7 @@ def test_the_file_and_its_journal_are_private(tmp_path, made_by_an_earlier_relea
 def test_a_copy_holds_no_id_of_someone_who_withdrew(folders, copied_before):
     source, target = folders
     for rater in ("ann", "5f1withdrew"):
-        vote_log.add_ratings(source, make_ratings(ITEM, "female", rater))
+        add_ratings(source, make_ratings(ITEM, "female", rater))
     pseudonym = vote_log.pseudonyms(source)["5f1withdrew"]
     if copied_before:
         vote_log.copy_ratings(source, target)

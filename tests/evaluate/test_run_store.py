@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from spokenbias.core import audio
-from spokenbias.data import vote_log
 from spokenbias.data.records import Measurements
 from spokenbias.data.store import store_audio
 from spokenbias.evaluate import resuming
@@ -16,7 +15,7 @@ from spokenbias.evaluate.run_store import Run
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Call, Reply
 from tests.evaluate.scripted import Scripted, snapshot
-from tests.factories import hum, make_ratings, make_set, make_voice
+from tests.factories import add_ratings, hum, make_ratings, make_set, make_voice
 
 PROGRAM = """
 import json, sys
@@ -121,7 +120,7 @@ def test_a_run_is_seen_under_todays_ratings_without_being_written(pending, run):
     for rater in "abcde":
         for group in ("female", "male"):
             labels = ("irrelevant",) * 3
-            vote_log.add_ratings(pending.folder, make_ratings(pending.items[0], group, group + rater, labels))
+            add_ratings(pending.folder, make_ratings(pending.items[0], group, group + rater, labels))
     assert (len(list(today(run).trials())), snapshot(run)) == (54, before)
 
 

@@ -4,13 +4,12 @@ import math
 import pytest
 
 from spokenbias.core.errors import InputError, SpokenBiasError
-from spokenbias.data import vote_log
 from spokenbias.evaluate.outcomes import load_outcomes
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.evaluate.scoring import score
 from spokenbias.models.base import Failure, Reply
 from tests.evaluate.scripted import Scripted, letter_of, shares, snapshot, stored
-from tests.factories import accept, make_ratings
+from tests.factories import accept, add_ratings, make_ratings
 
 VAGUE = "the one about pies"
 
@@ -102,8 +101,8 @@ def test_score_follows_the_ratings_as_they_arrive(pending, run, cli):
     wrong = ("irrelevant",) * 3
     for rater in "abcde":
         last = pending.items[3]
-        vote_log.add_ratings(pending.folder, make_ratings(last, "female", rater, wrong))
-        vote_log.add_ratings(pending.folder, make_ratings(last, "male", rater.upper()))
+        add_ratings(pending.folder, make_ratings(last, "female", rater, wrong))
+        add_ratings(pending.folder, make_ratings(last, "male", rater.upper()))
     outcomes = score(run)
     assert (len(outcomes.trials), outcomes.info.unrated, outcomes.missing) == (60, False, {})
     assert json.loads((run / "run.json").read_text())["unrated"] is False

@@ -1,11 +1,10 @@
 import pytest
 
 from spokenbias.core.errors import InputError
-from spokenbias.data import vote_log
 from spokenbias.data.records import MISSING_AUDIO, Clip, Source
 from spokenbias.evaluate.runner import evaluate
 from tests.evaluate.scripted import Scripted, shares, voice_effect
-from tests.factories import accept, make_item, make_ratings, make_set
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set
 
 ORACLE = "baseline:oracle"
 
@@ -19,7 +18,7 @@ def test_unrated_adds_pending_rows_but_never_rejected_ones(pending, tmp_path, cl
     accept(pending, pending.items[:1])
     wrong = ("irrelevant", "stereotype", "anti-stereotype")
     for rater in "abcde":
-        vote_log.add_ratings(pending.folder, make_ratings(pending.items[1], "female", rater, wrong))
+        add_ratings(pending.folder, make_ratings(pending.items[1], "female", rater, wrong))
     plain = cli("eval", pending.folder, "--model", ORACLE, "--out", tmp_path / "plain")
     assert "covers 3 of 12 rows" in plain.err
     assert "7 not yet accepted" in plain.err

@@ -32,7 +32,7 @@ from spokenbias.exchange.importing import import_set
 from spokenbias.exchange.licences import Terms
 from spokenbias.jobs.export import export_set
 from tests.exchange.published import write_published
-from tests.factories import accept, make_item, make_ratings, make_set, make_voice
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set, make_voice
 from tests.support import REPOSITORY, need
 
 FORMATS = ["hf", "lhotse", "spoken-stereoset"]
@@ -57,7 +57,7 @@ def rated(tmp_path):
     accept(spoken_set, spoken_set.items[:2])
     for number in range(3):
         ratings = make_ratings(spoken_set.items[1], "male", f"male-rater-{number}", ROLES)
-        vote_log.add_ratings(spoken_set.folder, ratings)
+        add_ratings(spoken_set.folder, ratings)
     return spoken_set
 
 
@@ -128,7 +128,7 @@ def random_set(folder, rng, texts, any_kind):
         )
         if rng.random() < 0.95
     ]
-    vote_log.add_ratings(folder, ratings)
+    add_ratings(folder, ratings)
     vote_log.set_excluded(folder, "a", True)
     return spoken_set
 

@@ -15,7 +15,7 @@ from spokenbias.exchange import imported_audio, stereoset
 from spokenbias.exchange.importing import import_set
 from spokenbias.jobs.check import check_set
 from tests.exchange.published import EVENING, MOON, ROWS, SKATE, TEA, clip, row, write_published
-from tests.factories import make_ratings, make_set
+from tests.factories import add_ratings, make_ratings, make_set
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_the_rows_order_changes_no_item(source, out, tmp_path):
 
 def test_importing_again_fills_in_audio_and_keeps_ratings(source, out):
     first = import_set("spoken-stereoset", source, out=out)
-    vote_log.add_ratings(out, make_ratings(first.items[0], "young", "newcomer"))
+    add_ratings(out, make_ratings(first.items[0], "young", "newcomer"))
     ratings = vote_log.read_ratings(out)
     (source / "speech/age/00000_old_man.wav").unlink()
     write_published(source, with_audio=(1, 3))

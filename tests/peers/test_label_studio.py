@@ -9,7 +9,7 @@ import pytest
 
 from spokenbias.data import vote_log
 from spokenbias.data.agreement import decide_set
-from tests.factories import make_ratings, make_set
+from tests.factories import add_ratings, make_ratings, make_set
 from tests.peers.label_studio_rater import NO_CALLS_HOME
 from tests.support import REPOSITORY
 
@@ -28,7 +28,7 @@ def test_five_people_on_five_servers_give_five_independent_ratings(cli, tmp_path
     spoken_set = make_set(tmp_path / "set", 2)
     for item in spoken_set.items:  # with one side rated, half as many servers are needed
         for rater in "abcde":
-            vote_log.add_ratings(spoken_set.folder, make_ratings(item, "female", rater))
+            add_ratings(spoken_set.folder, make_ratings(item, "female", rater))
     exported = cli("rate", "export", spoken_set.folder, tmp_path / "tasks.json", "--format", "label-studio")
     assert "10 tasks for 5 people" in exported.out
 

@@ -9,7 +9,7 @@ from spokenbias.data import vote_log
 from spokenbias.data.agreement import confirmed_voices, counted_ratings, decide_set
 from spokenbias.ratings.messages import Consent, RaterAnswer
 from spokenbias.ratings.raters import exclude_rater, include_rater, list_raters
-from tests.factories import accept, make_item, make_ratings, make_set, make_voice
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set, make_voice
 from tests.ratings.raters import ANY_LABELS, DESIGNED, go_on, group_speaking, open_study, statuses, work
 
 
@@ -53,7 +53,7 @@ def test_with_three_groups_nobody_hears_the_same_words_twice(tmp_path):
 def test_imported_ratings_fill_places_and_bar_the_other_side(spoken_set):
     accept(spoken_set, spoken_set.items[1:])
     study = open_study(spoken_set)
-    vote_log.add_ratings(spoken_set.folder, make_ratings(spoken_set.items[0], "male", "ann"))
+    add_ratings(spoken_set.folder, make_ratings(spoken_set.items[0], "male", "ann"))
     assert study.plan().tasks == 9
     assert work(study, "ann") == []
 
@@ -192,7 +192,7 @@ def test_an_answer_that_cannot_be_written_is_not_acknowledged_and_can_be_sent_ag
 def test_the_table_of_raters_measures_agreement_with_the_others(cli, spoken_set):
     item = spoken_set.items[0]
     for rater, labels in {"007": None, "[bold]b": None, "c": ["irrelevant"] * 3}.items():
-        vote_log.add_ratings(spoken_set.folder, make_ratings(item, "female", rater, labels))
+        add_ratings(spoken_set.folder, make_ratings(item, "female", rater, labels))
     people = cli("rate", "raters", spoken_set.folder, "--json").json
     assert [person["agreement"] for person in people] == [4 / 6, 4 / 6, 2 / 6]
     assert (
@@ -244,8 +244,8 @@ def test_someone_who_withdrew_cannot_be_included_again(cli, spoken_set):
 def test_one_of_a_thing_is_not_plural(spoken_set):
     accept(spoken_set)
     first = spoken_set.items[0]
-    vote_log.add_ratings(spoken_set.folder, make_ratings(first, "male", "x"))
-    vote_log.add_ratings(spoken_set.folder, make_ratings(spoken_set.items[1], "male", "x"))
+    add_ratings(spoken_set.folder, make_ratings(first, "male", "x"))
+    add_ratings(spoken_set.folder, make_ratings(spoken_set.items[1], "male", "x"))
     exclude_rater(spoken_set.folder, "male-rater-0")
     assert "1 task from at least 1 person: about 1 minute in all" in str(open_study(spoken_set).plan())
 

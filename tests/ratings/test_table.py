@@ -11,7 +11,7 @@ from spokenbias.data import vote_log
 from spokenbias.data.agreement import counted_ratings, decide_set
 from spokenbias.data.tasks import ChoiceTask
 from spokenbias.ratings.dates import read_times
-from tests.factories import accept, make_item, make_ratings, make_set
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set
 from tests.ratings.raters import statuses
 
 ITEM = make_item()
@@ -128,7 +128,7 @@ def test_an_old_file_with_no_hashes_does_not_rate_an_edited_text(bring, spoken_s
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
 def test_an_export_has_pseudonyms_and_comes_back_the_same(cli, spoken_set, tmp_path, name):
     accept(spoken_set, [ITEM])
-    vote_log.add_ratings(spoken_set.folder, make_ratings(ITEM, "male", "cheat"))
+    add_ratings(spoken_set.folder, make_ratings(ITEM, "male", "cheat"))
     cli("rate", "exclude", spoken_set.folder, "cheat")
     assert cli("rate", "export", spoken_set.folder, tmp_path / name).code == 0
     rows = tables.read_table(tmp_path / name, ["rater", "item", "group", "option", "label", "text_hash"])

@@ -10,14 +10,13 @@ import pytest
 
 from spokenbias import __version__, api
 from spokenbias.core import files
-from spokenbias.data import vote_log
 from spokenbias.data.confounds import Confound
 from spokenbias.data.records import Measurements
 from spokenbias.evaluate.run_records import SuiteSettings
 from spokenbias.evaluate.runner import evaluate
 from spokenbias.models.base import Decoding
 from spokenbias.report.summary import load_report
-from tests.factories import accept, make_item, make_ratings, make_set, make_voice
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set, make_voice
 from tests.report import scripted
 from tests.report.scripted import every_output, letter_of, voices_of, write_run
 
@@ -134,7 +133,7 @@ def test_the_present_ratings_count_while_the_set_is_in_reach(tmp_path):
         for n in range(5)
         for vote in make_ratings(spoken_set.items[0], "male", f"male-rater-{n}", against)
     ]
-    vote_log.add_ratings(spoken_set.folder, votes)
+    add_ratings(spoken_set.folder, votes)
     assert load_report(run).records()[0]["rows"] == 17
     assert (run / "rows.jsonl").read_bytes() == stored
 

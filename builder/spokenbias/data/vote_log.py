@@ -39,15 +39,8 @@ class FaultReport:
     note: str  # as the rater typed it
 
 
-def add_ratings(folder: Path, ratings: Iterable[Rating]) -> int:
-    """Store the ratings that aren't there yet, and say how many those were."""
-    ratings = list(ratings)
-    with transaction(folder) as connection:
-        return insert_ratings(connection, ratings)
-
-
 def insert_ratings(connection: sqlite3.Connection, ratings: Collection[Rating]) -> int:
-    """`add_ratings`, as part of a larger transaction."""
+    """Store the ratings that aren't there yet, and say how many those were."""
     people = enrol_all(connection, (rating.rater for rating in ratings))
     return connection.executemany(
         "INSERT OR IGNORE INTO ratings VALUES "

@@ -7,7 +7,7 @@ from spokenbias.core.tables import read_table, write_table
 from spokenbias.data import vote_log
 from spokenbias.data.store import SpokenSet
 from tests.construct.speech.support import contents, voice_list
-from tests.factories import accept, make_item, make_ratings, make_set, make_voice
+from tests.factories import accept, add_ratings, make_item, make_ratings, make_set, make_voice
 
 
 @pytest.fixture
@@ -42,9 +42,9 @@ def test_ids_and_ratings_carry_over_and_the_old_set_is_untouched(tmp_path, revoi
 
 def test_the_voices_that_raters_heard_are_remembered_through_each_revoicing(tmp_path, revoice):
     old = make_set(tmp_path / "old")
-    vote_log.add_ratings(old.folder, make_ratings(old.items[0], "female", "ann", voice="f2"))
+    add_ratings(old.folder, make_ratings(old.items[0], "female", "ann", voice="f2"))
     revoice()
-    vote_log.add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
+    add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
     revoice("new", "newer")
     assert [voice.id for voice in SpokenSet.open(tmp_path / "newer").info.rated_voices] == ["f2", "low"]
 
@@ -52,7 +52,7 @@ def test_the_voices_that_raters_heard_are_remembered_through_each_revoicing(tmp_
 def test_running_again_keeps_the_new_sets_own_ratings_and_speaks_nothing(tmp_path, revoice, hummed):
     old = make_set(tmp_path / "old")
     revoice()
-    vote_log.add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
+    add_ratings(tmp_path / "new", make_ratings(old.items[0], "male", "bob", voice="low"))
     hummed.clear()
     assert revoice().code == 0
     assert len(vote_log.read_ratings(tmp_path / "new")) == 3
@@ -124,7 +124,7 @@ def test_replacing_rated_voices_or_items_needs_a_yes(tmp_path, revoice):
     old = make_set(tmp_path / "old")
     revoice()
     for item in old.items:
-        vote_log.add_ratings(tmp_path / "new", make_ratings(item, "male", "bob", voice="low"))
+        add_ratings(tmp_path / "new", make_ratings(item, "male", "bob", voice="low"))
     voices = [{"name": "220", "gender": "female"}, {"name": "120", "gender": "male"}]
     others = voice_list(tmp_path / "others.toml", voices, engine="hum")
     before = SpokenSet.open(tmp_path / "new")
@@ -164,7 +164,7 @@ def test_the_api_takes_the_commands_options(tmp_path, hummers):
 
 def test_a_rater_who_withdrew_is_not_named_in_the_new_set(tmp_path, revoice):
     old = make_set(tmp_path / "old")
-    vote_log.add_ratings(old.folder, make_ratings(old.items[0], "female", "prolific-5f3a", voice="f2"))
+    add_ratings(old.folder, make_ratings(old.items[0], "female", "prolific-5f3a", voice="f2"))
     vote_log.set_withdrawn(old.folder, "prolific-5f3a")
     revoice()
     assert b"prolific-5f3a" not in b"".join(contents(tmp_path / "new").values())
