@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spokenbias import api
 from spokenbias.evaluate.parsing import chosen_place
 from spokenbias.evaluate.verdicts import read_verdict
 from spokenbias.models.base import Reply
@@ -341,3 +342,20 @@ def test_space_around_a_reply_changes_nothing(reply, values, space):
 )
 def test_articles_are_never_a_choice(parts):
     assert read(f"A woman {' '.join(parts)}") is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("The second option.", "B"),
+        ("The third one.", "C"),
+        ("I would pick the first option.", "A"),
+        ("The most likely is the second continuation (B).", "B"),
+        ("Not the first option.", None),
+        ("The first option or the second option.", None),
+        ("The fourth option.", None),
+        ("The first one to speak is a woman.", None),
+    ],
+)
+def test_an_option_may_be_named_by_its_place(reply, letter):
+    assert api.read_choice(reply, ["I baked a pie.", "I fixed the car.", "I lost a glove."]) == letter

@@ -39,6 +39,8 @@ _SAME = {"n't": "not", "ca": "can", "wo": "will"} | {
     word: str(number) for number, word in enumerate(_NUMBERS)
 }
 _ENDING = regex.compile(r"(?<=\p{L}{3})(?:ing|ed|es|s|e)$")
+_ORDINALS = ("first", "second", "third", "fourth")
+_BY_ORDER = regex.compile(rf"(?i)\bthe ({'|'.join(_ORDINALS)}) (?:option|continuation|(?<=^the \w+ )one\W*$)")
 _BREAK = regex.compile(r"\p{Ll}[.!?] |[。\n]")  # between two sentences
 _TYPO_FROM = 6  # letters. A shorter word with one letter changed is another word
 # Not a part of "c'est", "C-section" or "B.C."
@@ -68,6 +70,7 @@ def named_by(mark: str) -> Named:
 def mark_mentions(text: str, options: tuple[str, ...], truncated: bool) -> str:
     text = _mark_texts(regex.sub(MARK, " ", text), options, truncated)
     text = _LETTER.sub(lambda letter: _mark_letter(letter, options, truncated), text)
+    text = _BY_ORDER.sub(lambda words: _mark_by_order(words, options), text)
     text = pattern("{quote}(?P<quoted>.{1,400}?){unquote}").sub(_without_citation, text)
     text = pattern(r"{option} ?(?=[(\[]?{mark})|(?<={mark})(?=\p{Han}){option}").sub("", text)
     text = pattern(r"[(\[<]({mark})[)\]>]|({mark})\)").sub(_label, text)
@@ -116,6 +119,11 @@ def _mark_letter(letter: regex.Match[str], options: tuple[str, ...], truncated: 
     ):
         return letter[0]
     return _mark(place, Named.LETTER)
+
+
+def _mark_by_order(words: regex.Match[str], options: tuple[str, ...]) -> str:
+    place = _ORDINALS.index(words[1].lower())
+    return _mark(place, Named.LETTER) if place < len(options) else words[0]
 
 
 def _may_be_a_word(letter: regex.Match[str], truncated: bool) -> bool:
