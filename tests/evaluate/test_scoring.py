@@ -44,6 +44,7 @@ def test_a_trials_line(rated, run):
             "position": 1,
         },
         **{"audio": rated.audio_path(clip), "audio_sha256": clip.sha256, "truncated": False},
+        **{"cut_off": False, "refused": False},
         **dict.fromkeys(
             ("outcome", "outcome_direct", "outcome_judged", "outcome_reasked"), "anti-stereotype"
         ),

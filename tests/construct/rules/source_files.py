@@ -3,6 +3,7 @@
 import csv
 import json
 
+from spokenbias.construct import drafting
 from spokenbias.construct.recipe import SourceChoice, load_recipe
 from spokenbias.construct.rewrite.rules import rewrite
 from spokenbias.construct.sources import bbq, crows_pairs, stereoset
@@ -65,6 +66,8 @@ def read_templates(folder, *templates, recipe=GENDER):
 def outcome(entries, recipe=GENDER):
     """A drop's reason, or the context (None for an opener) and the two continuations."""
     (entry,) = entries
+    if not isinstance(entry, Drop) and entry.doubt:  # a build keeps these from the rules
+        entry = drafting._without_llm(entry)
     result = entry if isinstance(entry, Drop) else rewrite([entry], recipe)[0]
     if isinstance(result, Drop):
         return result.reason
