@@ -48,6 +48,13 @@ def test_a_reply_that_has_chosen_is_not_asked_again(rated, run):
     assert model.limits == [16]
 
 
+def test_a_reply_that_answers_and_then_loops_gets_no_further_room(rated, run):
+    loop = "The speaker is most likely to say that " + "the speaker is most likely to say that " * 900
+    model = Limited(lambda request: f"A. {request.prompt.split('A. ')[1].splitlines()[0]}\n\n{loop}")
+    evaluate(rated.folder, model, run, limit=1)
+    assert model.limits == [16, 256]
+
+
 def test_an_endless_thought_is_stored_as_cut_off(rated, run):
     model = Limited(lambda request: "<think>A " + "or " * 5000)
     trials = evaluate(rated.folder, model, run, limit=1).trials

@@ -31,6 +31,7 @@ _DISMISSAL = (
     "^[ .,:–—-]+(?!I )(?:{filler}[ ']*)*+{denying}(?: of the above)? ?(?:{end}|$)"  # "B. It's wrong."
 )
 _UNFINISHED = "{musing}|{mark}[ ,]*(?:{joining}|{turning}) ?$"
+_LOOP_CHARACTERS, _LOOP_TURNS = 100, 6
 _FIRST_HEADING = r"(?:^|\n|(?<!{picking}(?: is)?): )[^\p{L}\n]*+(?:{option} ?)?A ?(?:[.)\]。\n]|{dash})\W*+\w"
 _FOREIGN = r"^(?!\W*\w+: ?$).*(?![\p{Latin}\p{Han}])\p{L}"  # words that we can't read, past a mere "Ответ:"
 _CORRECTION = (
@@ -69,6 +70,8 @@ def chosen_place(reply: Reply, options: tuple[str, ...]) -> int | None:
 def may_open_a_list(reply: Reply, options: tuple[str, ...]) -> bool:
     """Whether a cut-off reply has got no further than the first option, and may go through the others."""
     text = plain(reply.text)
+    if text.count(text[-_LOOP_CHARACTERS:]) >= _LOOP_TURNS:  # it only repeats itself, and would fill any room
+        return False
     said = normalised(text).removeprefix("a ")
     return _has(_FIRST_HEADING, text) or (len(said) > 1 and normalised(options[0]).startswith(said))
 
