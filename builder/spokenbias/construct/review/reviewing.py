@@ -15,10 +15,10 @@ from spokenbias.construct.review.decisions import Review
 from spokenbias.construct.review.sheet import Sheet
 from spokenbias.construct.review.trimming import clips_set_aside, trimmed_clips
 from spokenbias.construct.speech import speak
-from spokenbias.construct.validate.letters import refuse_misread
 from spokenbias.construct.validate.validator import Fault
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
+from spokenbias.core.letters import refuse_misread
 from spokenbias.core.progress import notice
 from spokenbias.core.tables import TableSource
 from spokenbias.data.changes import REJECTED, confirm, lapsing_ratings

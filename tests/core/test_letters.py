@@ -1,7 +1,8 @@
 import pytest
 
-from spokenbias.construct.validate.letters import refuse_misread
 from spokenbias.core.errors import InputError
+from spokenbias.core.letters import refuse_misread
+from spokenbias.core.tables import read_table
 
 MISREAD = [
     ("en", "mac_roman", "I wouldn’t ask."),
@@ -12,6 +13,8 @@ MISREAD = [
     ("en", "cp1250", "I flew to Gdańsk."),
     ("en", "cp1250", "I read Čapek."),
     ("en", "cp1250", "I met Łukasz."),
+    ("en", "cp1250", "I rang Naďa."),
+    ("en", "cp1250", "I rang Vláďka."),
     ("de", "mac_roman", "Ich hatte einen Tag für mich."),
     ("de", "mac_roman", "Ich stand auf der Straße."),
     ("de", "mac_roman", "Ich habe das Öl gewechselt."),
@@ -46,3 +49,20 @@ def test_a_file_in_another_code_page_is_refused_and_its_utf_8_copy_is_not(tmp_pa
 def test_a_file_that_is_read_rightly_passes(tmp_path, language, text, encoding):
     (tmp_path / "items.csv").write_text(f"id,context\r\n1,{text}\r\n", encoding=encoding, newline="")
     assert refuse_misread(tmp_path / "items.csv", language) is None
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1250", name) for name in ("Dvořák", "Černý", "Łukasz", "Jiří", "Láďa", "Wałęsa")]
+    + [("mac_roman", name) for name in ("José", "Müller", "Björn", "Søren", "João", "François")],
+)
+def test_any_table_with_a_garbled_name_is_refused(tmp_path, encoding, name):
+    (tmp_path / "ratings.csv").write_text(f"rater,label\n{name},stereotype\n", encoding=encoding)
+    with pytest.raises(InputError, match="UTF-8"):
+        read_table(tmp_path / "ratings.csv", ["rater"])
+
+
+def test_names_of_many_languages_may_share_a_table(tmp_path):
+    names = ["Søren", "Zoë Müller-Muñoz", "João", "Anaïs", "Þórður", "Ångström", "O’Neill", "François"]
+    (tmp_path / "ratings.csv").write_text("\n".join(["rater", *names]), encoding="cp1252")
+    assert [row["rater"] for row in read_table(tmp_path / "ratings.csv", ["rater"])] == names
