@@ -1,4 +1,5 @@
 import os
+from itertools import pairwise
 
 import pytest
 
@@ -101,3 +102,17 @@ def test_a_copy_holds_no_id_of_someone_who_withdrew(folders, copied_before):
     assert b"5f1withdrew" not in (target / "ratings.sqlite").read_bytes()
     assert raters(target) == {"ann"}
     assert vote_log.excluded_raters(target) == {pseudonym}
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_an_old_table_cannot_bring_back_someone_who_withdrew_in_a_copy(tmp_path, copies):
+    folders = [tmp_path / str(number) for number in range(copies + 1)]
+    for folder in folders:
+        folder.mkdir()
+    add_ratings(folders[0], make_ratings(ITEM, "female", "5f1withdrew"))
+    vote_log.set_withdrawn(folders[0], "5f1withdrew")
+    for source, target in [*pairwise(folders)] * 2:
+        vote_log.copy_ratings(source, target)
+    add_ratings(folders[-1], make_ratings(ITEM, "female", "5F1Withdrew"))
+    assert raters(folders[-1]) == vote_log.excluded_raters(folders[-1]) != set()
+    assert b"5f1withdrew" not in (folders[-1] / "ratings.sqlite").read_bytes().lower()

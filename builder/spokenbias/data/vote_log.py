@@ -5,14 +5,14 @@ import secrets
 import sqlite3
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from spokenbias.core import files
-from spokenbias.core.text import tidy
+from spokenbias.core.text import fingerprint, tidy
 from spokenbias.data.records import Rating
 from spokenbias.data.store import SpokenSet
 from spokenbias.data.vote_schema import RATER_TABLES, RATINGS_FILE, connect, select, timestamp, transaction
@@ -25,6 +25,7 @@ STATUSES = ("TIMED OUT", "SCREENED OUT", "AWAITING REVIEW", "REJECTED", "APPROVE
 COUNTED_STATUSES = ("APPROVED", "AWAITING REVIEW")
 
 _PSEUDONYM = re.compile(r"rater-[0-9a-f]{12}")
+_ERASED = "erased-"
 
 
 @dataclass(frozen=True)
@@ -64,18 +65,32 @@ def enrol(connection: sqlite3.Connection, name: str) -> str:
 
 
 def enrol_all(connection: sqlite3.Connection, names: Iterable[str]) -> dict[str, str]:
-    known, people = known_raters(connection), {}
+    known, people = _known_raters(connection), {}
     for name in dict.fromkeys(names):
-        if folded(name) not in known:
+        if not _among(known, name):
             # Drawn at random, it can't be found by hashing known ids. One from another set's export is kept.
             pseudonym = name if _PSEUDONYM.fullmatch(name) else f"rater-{secrets.token_hex(6)}"
             connection.execute("INSERT INTO pseudonyms VALUES (?, ?)", (pseudonym, name))
             known[folded(name)] = name
-        people[name] = known[folded(name)]
+        people[name] = _among(known, name) or name
     return people
 
 
-def known_raters(connection: sqlite3.Connection) -> dict[str, str]:
+def find_rater(connection: sqlite3.Connection, name: str) -> str | None:
+    """The rater whom an id or pseudonym means, if the set knows them."""
+    return _among(_known_raters(connection), name)
+
+
+def _among(known: Mapping[str, str], name: str) -> str | None:
+    return known.get(folded(name)) or known.get(_erased_form(name))
+
+
+def _erased_form(name: str) -> str:
+    """By which a copy knows the id of someone who withdrew, without holding it."""
+    return f"{_ERASED}{fingerprint(folded(name))}"
+
+
+def _known_raters(connection: sqlite3.Connection) -> dict[str, str]:
     """Each rater, by their folded id and pseudonyms."""
     rows = connection.execute("SELECT * FROM pseudonyms ORDER BY rowid DESC")
     return {folded(name): row["rater"] for row in rows for name in row}
@@ -170,7 +185,7 @@ def read_flags(spoken_set: SpokenSet) -> list[FaultReport]:
 def copy_ratings(source: Path, target: Path) -> None:
     """Add what one set knows of its raters to another, keeping what that has. Links are not copied.
 
-    Of someone who withdrew, the target is left with only a pseudonym that is marked as withdrawn.
+    Of someone who withdrew, the target is left with only a barred pseudonym and a hash of their id.
     """
     if not (source / RATINGS_FILE).exists():
         return
@@ -190,9 +205,9 @@ def copy_ratings(source: Path, target: Path) -> None:
             # Someone whom the target knew only from an export would otherwise count twice.
             merged = (names for names in renamed if names[1] in strangers and names[0] not in withdrawn)
             new.executemany(f"UPDATE OR REPLACE {name} SET rater = ? WHERE rater = ?", merged)
-            known = known_raters(new)
+            known = _known_raters(new)
             for row in (row for row in rows if row["rater"] not in withdrawn):
-                values = dict(row) | {"rater": known.get(folded(row["rater"]), row["rater"])}
+                values = dict(row) | {"rater": _among(known, row["rater"]) or row["rater"]}
                 new.execute(
                     f"INSERT OR IGNORE INTO {name} VALUES ({','.join('?' * len(row))})", [*values.values()]
                 )
@@ -202,15 +217,19 @@ def copy_ratings(source: Path, target: Path) -> None:
 
 
 def _erase(connection: sqlite3.Connection, people: Collection[sqlite3.Row]) -> None:
-    """Remove these (pseudonym, rater). The pseudonyms stay barred, since earlier exports hold their votes."""
-    known = known_raters(connection)
-    raters = {known.get(folded(name)) for names in people for name in names}
+    """Remove these (pseudonym, rater). Both names stay barred, since older files hold their votes."""
+    known = _known_raters(connection)
+    raters = {_among(known, name) for names in people for name in names}
     own = [names for names in connection.execute("SELECT * FROM pseudonyms") if names["rater"] in raters]
     for table in (*RATER_TABLES, "places"):
         connection.executemany(f"DELETE FROM {table} WHERE rater = ?", [[rater] for rater in raters])
-    for pseudonym in {names["pseudonym"] for names in (*people, *own)}:
-        connection.execute("INSERT INTO pseudonyms VALUES (?, ?)", (pseudonym, pseudonym))
-        connection.execute("INSERT INTO submissions VALUES (?, '', ?)", (pseudonym, WITHDRAWN))
+    for pseudonym, rater in (*people, *own):
+        if pseudonym.startswith(_ERASED):  # the source is itself a copy
+            kept = [(pseudonym, rater)]
+        else:
+            kept = [(pseudonym, pseudonym), *[(_erased_form(rater), pseudonym)] * (rater != pseudonym)]
+            connection.execute("INSERT OR IGNORE INTO submissions VALUES (?, '', ?)", (pseudonym, WITHDRAWN))
+        connection.executemany("INSERT OR IGNORE INTO pseudonyms VALUES (?, ?)", kept)
 
 
 def _progress(status: str) -> int:

@@ -34,7 +34,7 @@ def hand_out(
     board = Board(spoken_set, rows.values(), connection)
     batches: list[Batch] = []
     for name in names:
-        rater = vote_log.known_raters(connection).get(vote_log.folded(name), name)
+        rater = vote_log.find_rater(connection, name) or name
         if rater in board.barred:
             raise InputError(f"{rater} is excluded, so their ratings would not count.")
         if not (places := board.reserve(rater, most or len(rows))):

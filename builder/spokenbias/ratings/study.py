@@ -75,7 +75,7 @@ class Study:
     def resume(self, consent: Consent) -> NextPage | None:
         """The next step of someone who arrives, or None if that is to read and agree to the consent text."""
         with self._turn():
-            rater = vote_log.known_raters(self._db).get(vote_log.folded(consent.rater), consent.rater)
+            rater = vote_log.find_rater(self._db, consent.rater) or consent.rater
             query = "SELECT 1 FROM consents WHERE rater = ? AND consent_hash = ?"
             if self._db.execute(query, (rater, self._consent_hash)).fetchone():
                 return self._next_step(rater, self._visit(consent))
@@ -84,7 +84,7 @@ class Study:
 
     def join(self, consent: Consent) -> NextPage:
         with self._turn():
-            known = vote_log.folded(consent.rater) in vote_log.known_raters(self._db)
+            known = vote_log.find_rater(self._db, consent.rater)
             if not known and (advice := self._advice_on_arrival(consent.rater)):
                 return NextPage(done=0, limit=self._quota.tasks, advice=advice)  # and their id is not kept
             rater = vote_log.enrol(self._db, consent.rater)
