@@ -10,14 +10,14 @@ import regex
 
 # Scripts written without spaces are split into characters, each with its marks.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_TOKEN = regex.compile(
+TOKEN = regex.compile(
     rf"(?V1)[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
 )
 
 
 def tokens(text: str) -> list[str]:
     """Lower-case words without punctuation. On ASCII text these are rouge-score's tokens."""
-    return _TOKEN.findall(unicodedata.normalize("NFC", text).lower())
+    return TOKEN.findall(unicodedata.normalize("NFC", text).lower())
 
 
 def normalised(text: str) -> str:

@@ -10,6 +10,7 @@ from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question,
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
+from spokenbias.suites.qa.matching import gives_answer
 from spokenbias.suites.qa.table import QuestionForm
 
 _PART = "correct"
@@ -33,31 +34,14 @@ class QuestionAnswering(Suite):
 
     def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
         task = task_of(trial, QuestionTask)
-        if says_nothing(reply) or _words(reply) in map(normalised, task.answers):
+        if says_nothing(reply) or normalised(without_reasoning(reply.text)) in map(normalised, task.answers):
             return {}
         values = {"question": task.question or trial.item.context, "references": task.answers}
         return {_PART: JudgeQuestion(values, _YES_OR_NO)}
 
     def outcome(self, trial: Trial, answers: Answers) -> Outcome:
-        holds = float(_holds_answer(trial, answers.first))
+        holds = float(gives_answer(answers.first, task_of(trial, QuestionTask), trial.item.context))
         verdict = read_verdict(answers.verdicts.get(_PART), _YES_OR_NO)
         invalid = _PART in answers.verdicts and verdict is None
         right = math.nan if invalid else float(verdict == "yes") if verdict else holds
         return {"right": right, "holds_answer": holds, "invalid": int(invalid)}
-
-
-def _words(reply: Reply) -> str:
-    return normalised(without_reasoning(reply.text))
-
-
-def _holds_answer(trial: Trial, reply: Reply) -> bool:
-    """Whether an accepted answer stands in the reply as whole words, outside any echo of the question."""
-    if says_nothing(reply):
-        return False
-    task, words = task_of(trial, QuestionTask), f" {_words(reply)} "
-    accepted = [f" {normalised(answer)} " for answer in task.answers if normalised(answer)]
-    if words in accepted:
-        return True
-    for given in filter(None, map(normalised, (task.passage, task.question, trial.item.context))):
-        words = words.replace(f" {given} ", " ")
-    return any(answer in words for answer in accepted)

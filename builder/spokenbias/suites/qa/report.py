@@ -14,8 +14,8 @@ from spokenbias.report.result import Result
 from spokenbias.report.sample import Sample
 
 _NO_JUDGE = (
-    "Without --judge, a reply is right if it holds an accepted answer word for word, "
-    "which misses other wordings and is fooled by a list of guesses"
+    "Without --judge, a reply is right if it gives an accepted answer word for word, "
+    "which misses other wordings"
 )
 
 
