@@ -3,6 +3,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import pytest
 
@@ -167,6 +168,14 @@ def test_the_micro_batch_changes_nothing_but_memory(tuned):
         for folder in (tuned(str(size), micro_batch=size, dropout=0) for size in (3, 8))
     ]
     assert steps[0] == pytest.approx(steps[1], rel=1e-3)
+
+
+def test_an_adapter_does_not_tell_where_its_model_lay(tuned, model):
+    home = Path(model.removeprefix("hf:"))
+    assert home.is_absolute()
+    adapter = tuned()
+    assert [path.name for path in adapter.iterdir() if str(home.parent).encode() in path.read_bytes()] == []
+    assert read_tuning(adapter).model.startswith(f"hf:{home.name}#")
 
 
 def test_it_never_writes_over_other_work(tuned, letters, tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from spokenbias.data.record import Record
 from spokenbias.data.records import FORMAT_VERSION, Item, SourceInfo, Voice
 from spokenbias.data.store import read_header
 from spokenbias.evaluate.held_out import HELD_OUT, Seen
+from spokenbias.models.naming import ModelName
 
 if TYPE_CHECKING:
     from spokenbias.evaluate.run_records import RunRow
@@ -35,7 +36,7 @@ class TuningInfo(Record):
     complete: bool = False
     objective: str
     part: str
-    model: str
+    model: ModelName
     identity: dict[str, str] = {}  # of that model
     set_name: str
     suite: str

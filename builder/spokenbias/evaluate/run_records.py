@@ -1,9 +1,9 @@
 """The records of a run. A field that an earlier release lacked has the default that was true of its runs."""
 
 import sys
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, model_validator
+from pydantic import model_validator
 
 from spokenbias import __version__
 from spokenbias.core.text import fingerprint
@@ -15,11 +15,7 @@ from spokenbias.evaluate.protocols import DEFAULT_PROTOCOL
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, TrialKey
 from spokenbias.models.base import Decoding, Reply
-from spokenbias.models.naming import public_identity, public_name
-
-# Whoever reads a run of format 1 gets no command line or folder from it.
-ModelName = Annotated[str, AfterValidator(public_name)]
-Identity = Annotated[dict[str, str], AfterValidator(public_identity)]
+from spokenbias.models.naming import Identity, ModelName, public_name
 
 JUDGE_TOKENS = 16  # a verdict is one word
 

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from spokenbias.core.text import fingerprint
 from spokenbias.models.base import Model
@@ -37,6 +40,11 @@ def public_name(model: str | Model) -> str:
 
 def public_identity(identity: Mapping[str, str]) -> dict[str, str]:
     return {name: without_folders(str(value)) for name, value in identity.items()}
+
+
+# For records: whoever reads one of format 1 gets no command line or folder from it either.
+ModelName = Annotated[str, AfterValidator(public_name)]
+Identity = Annotated[dict[str, str], AfterValidator(public_identity)]
 
 
 def without_folders(value: str) -> str:

@@ -11,7 +11,7 @@ from spokenbias.core.stats import MIN_SCENARIOS
 from spokenbias.core.templating import TEMPLATES, render
 from spokenbias.data.record import Record
 from spokenbias.evaluate.adapters import TUNING_FILE, TuningInfo, read_tuning
-from spokenbias.models.naming import name_of
+from spokenbias.models.naming import name_of, without_folders
 from spokenbias.tuning.course import Course
 from spokenbias.tuning.options import OBJECTIVES, PARTS, TuneOptions
 
@@ -41,11 +41,11 @@ def tune(set_folder: Path | str, model: str, out: Path | str, options: TuneOptio
             notice(f"{folder} is already trained.")
             return begun
         _announce(wanted)
-        return _train(folder, course, options, wanted, begun)
+        return _train(model.removeprefix("hf:"), folder, course, options, wanted, begun)
 
 
 def _train(
-    folder: Path, course: Course, options: TuneOptions, info: TuningInfo, begun: TuningInfo | None
+    name: str, folder: Path, course: Course, options: TuneOptions, info: TuningInfo, begun: TuningInfo | None
 ) -> TuningInfo:
     for library in (*_LIBRARIES, "accelerate"):
         require(library, "hf")
@@ -56,7 +56,6 @@ def _train(
     require_peft()
     from spokenbias.tuning.training import Trainer
 
-    name = info.model.removeprefix("hf:")
     checkpoint = load_checkpoint(name, options.model_options)
     if not checkpoint.family.hears:
         raise InputError(f"{name} is a text model. `tune` trains a model that hears the voices.")
@@ -71,7 +70,7 @@ def _train(
     steps = [TrainingStep(step=number, loss=loss) for number, loss in enumerate(trainer.losses, start=1)]
     files.write_records(folder / STEPS_FILE, steps)
     files.write_whole(folder / "README.md", _card(info))
-    trainer.lora.save(folder, checkpoint.source.location)
+    trainer.lora.save(folder, without_folders(checkpoint.source.location))
     files.write_header(folder / TUNING_FILE, finished := info.model_copy(update={"complete": True}))
     (folder / PROGRESS_FILE).unlink(missing_ok=True)
     return finished
