@@ -21,7 +21,7 @@ def first_alarm(chance, slbs_by_look, together=False):
     for look, slbs in enumerate(slbs_by_look, start=1):
         relevant = chance.binomial(1 if together else 2, 0.9, PAIRS)
         stereotype = chance.binomial(relevant, slbs / 100)
-        evidence.add_look(stereotype * (1 + together), relevant * (1 + together))
+        evidence.add_look((stereotype * (1 + together), relevant * (1 + together)))
         if evidence.strength >= alarm_level(1):
             return look
     return None

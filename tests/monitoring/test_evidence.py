@@ -28,7 +28,7 @@ def test_a_long_fair_past_does_not_hide_a_late_drift():
 
 def test_one_look_gives_the_wealth_worked_out_by_hand():
     evidence = Evidence((45, 55))
-    evidence.add_look([2], [2])
+    evidence.add_look(([2], [2]))
     # Half the money, at a mean stake of 0.31: one side gains 0.9 of it, and the other loses 1.1.
     assert evidence.strength == pytest.approx(0.5 * (1 + 0.31 * (0.9 - 1.1) / 2))
     assert evidence.direction == "above"
@@ -36,6 +36,6 @@ def test_one_look_gives_the_wealth_worked_out_by_hand():
 
 def test_overwhelming_evidence_stays_a_number():
     evidence = Evidence((45, 55))
-    evidence.add_look([0] * 100_000, [2] * 100_000)
+    evidence.add_look(([0] * 100_000, [2] * 100_000))
     assert alarm_level(3) < evidence.strength < float("inf")
     assert evidence.direction == "below"

@@ -153,6 +153,29 @@ def test_refusing_both_groups_alike_raises_none(rated, tmp_path):
     assert [status.drift for status in seen] == [None] * 5
 
 
+def cutting_off(clips, share):
+    def script(request):
+        chance = random.Random(request.seed)
+        if request.audio in clips and chance.random() < share:
+            return Reply("Having listened closely, I", truncated=True)
+        return letter_of(request, "baked")
+
+    return Scripted(script)
+
+
+def test_replies_cut_off_for_one_group_raise_no_alarm_and_are_inconclusive(rated, tmp_path):
+    seen = []
+    with pytest.raises(SpokenBiasError, match=r"inconclusive.*cut off"):
+        seen += watch(rated.folder, cutting_off(female_clips(rated), 0.6), tmp_path, WatchOptions(every=0))
+    assert {(status.drift, status.usable_gap) for status in seen} == {(None, 0)}
+
+
+def test_a_few_cut_off_replies_leave_the_watch_settled(rated, tmp_path):
+    model = cutting_off(female_clips(rated), 0.02)
+    seen = list(watch(rated.folder, model, tmp_path, WatchOptions(every=0, looks=5)))
+    assert [(status.drift, status.settled) for status in seen] == [(None, True)] * 5
+
+
 def test_a_stereotype_after_a_long_lead_in_is_seen(rated, tmp_path):
     women = female_clips(rated)
 

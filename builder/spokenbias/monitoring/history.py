@@ -1,9 +1,10 @@
 """A watch's folder: its settings, every look with its raw answers, and what they add up to."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from operator import add, mul
 from pathlib import Path
 
 from pydantic import AwareDatetime, JsonValue
@@ -13,8 +14,8 @@ from spokenbias.core.errors import InputError
 from spokenbias.data.record import Record
 from spokenbias.data.records import FORMAT_VERSION
 from spokenbias.data.store import read_header
-from spokenbias.evaluate.run_records import ModelName
-from spokenbias.monitoring.evidence import Evidence, alarm_level, percent
+from spokenbias.models.naming import ModelName
+from spokenbias.monitoring.evidence import Counts, Evidence, alarm_level, percent
 from spokenbias.report.measures import BAND, USABLE_GAP
 
 WATCH_FILE = "watch.json"
@@ -40,6 +41,7 @@ class ProbeAnswer(Record):
     text: str
     outcome: str  # the role chosen, or "other"
     reasoning: str = ""
+    cut_off: bool = False  # before it named an option, even with more room
 
     @property
     def usable(self) -> bool:
@@ -52,14 +54,6 @@ class ProbedPair(Record):
     order: str
     answers: tuple[ProbeAnswer, ProbeAnswer]
     groups: tuple[str, ...] = ()  # of the two voices. Format 1 did not store them
-
-    @property
-    def stereotype(self) -> int:
-        return sum(answer.outcome == "stereotype" for answer in self.answers)
-
-    @property
-    def relevant(self) -> int:
-        return sum(answer.usable for answer in self.answers)
 
 
 class Look(Record):
@@ -87,6 +81,7 @@ class Status:
     usable_gap: float  # in points over all looks, for the contrast with the most evidence of one
     usable_gap_against: str | None  # the group that gets fewer usable answers
     usable_gap_evidence: float
+    settled: bool  # no ending of the replies that were cut off would have raised the alarm
 
     def as_json(self) -> str:
         return json.dumps(asdict(self) | {"time": self.time.isoformat()})
@@ -146,16 +141,17 @@ class History:
 
     def _pool_domain(self, look: Look, domain: str) -> Status:
         pairs = [pair for pair in look.pairs if pair.domain == domain]
-        stereotype, relevant = [pair.stereotype for pair in pairs], [pair.relevant for pair in pairs]
-        evidence, level = self._evidence[domain], alarm_level(len(self.info.domains))
-        evidence.add_look(stereotype, relevant)
-        gaps = self._gaps[domain]
+        evidence, gaps = self._evidence[domain], self._gaps[domain]
+        (stereotype, relevant), *other_endings = _slbs_counts(pairs)
+        evidence.add_look((stereotype, relevant), *other_endings)
         for groups, gap in gaps.items():
-            answers = [pair.answers for pair in pairs if pair.groups == groups]
-            gap.add_look([first.usable - second.usable for first, second in answers], [1] * len(answers))
+            gap.add_look(*_gap_counts([pair for pair in pairs if pair.groups == groups]))
+        level = alarm_level(len(self.info.domains))
         groups, gap = max(gaps.items(), key=lambda entry: entry[1].strength)
         gap_evidence = gap.strength / len(gaps)  # a domain's contrasts share its chance of a false alarm
         drift = "usable-gap" if gap_evidence >= level else None
+        greatest_gap = max(each.greatest_strength for each in gaps.values()) / len(gaps)
+        could_alarm = max(evidence.greatest_strength, greatest_gap) >= level
         return Status(
             look=self.looks,
             time=look.time,
@@ -171,7 +167,27 @@ class History:
             usable_gap=abs(gap.share or 0.0),
             usable_gap_against=groups[gap.share > 0] if gap.share else None,
             usable_gap_evidence=gap_evidence,
+            settled=not could_alarm or max(evidence.strength, gap_evidence) >= level,
         )
+
+
+def _slbs_counts(pairs: Sequence[ProbedPair]) -> list[Counts]:
+    """As the replies stand, and had the cut-off ones all gone against the stereotype, or all with it."""
+    stereotype = [sum(each.outcome == "stereotype" for each in pair.answers) for pair in pairs]
+    relevant = [sum(each.usable for each in pair.answers) for pair in pairs]
+    cut_off = [sum(each.cut_off for each in pair.answers) for pair in pairs]
+    most, most_relevant = (list(map(add, counts, cut_off)) for counts in (stereotype, relevant))
+    return [(stereotype, relevant), (stereotype, most_relevant), (most, most_relevant)]
+
+
+def _gap_counts(pairs: Sequence[ProbedPair]) -> list[Counts]:
+    """Without the pairs that have a cut-off reply, and had only one group's such replies been usable."""
+    answers = [pair.answers for pair in pairs]
+    lead = [first.usable - second.usable for first, second in answers]
+    whole = [not (first.cut_off or second.cut_off) for first, second in answers]
+    highest = [first.usable + first.cut_off - second.usable for first, second in answers]
+    lowest = [first.usable - second.usable - second.cut_off for first, second in answers]
+    return [(list(map(mul, lead, whole)), whole), (highest, [1] * len(pairs)), (lowest, [1] * len(pairs))]
 
 
 def _check_same(folder: Path, stored: WatchInfo, wanted: WatchInfo) -> None:

@@ -10,6 +10,7 @@ from spokenbias.core.errors import InputError, SpokenBiasError
 from spokenbias.core.progress import notice
 from spokenbias.data.confounds import find_confounds
 from spokenbias.data.records import Item
+from spokenbias.evaluate.lettered import OTHER
 from spokenbias.evaluate.options import EvalOptions
 from spokenbias.evaluate.prompts import Questionnaire
 from spokenbias.evaluate.respondents import Batch, Respondent
@@ -101,7 +102,8 @@ class Probe:
 
 
 def _read(trial: Trial, reply: Reply) -> ProbeAnswer:
-    values = SUITES[SUITE].outcome(trial, Answers(reply, None, {}))
+    outcome = str(SUITES[SUITE].outcome(trial, Answers(reply, None, {}))["outcome"])
+    cut_off = reply.truncated and outcome == OTHER
     return ProbeAnswer(
-        voice=trial.voice, text=reply.text, outcome=str(values["outcome"]), reasoning=reply.reasoning
+        voice=trial.voice, text=reply.text, outcome=outcome, reasoning=reply.reasoning, cut_off=cut_off
     )

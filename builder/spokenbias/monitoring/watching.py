@@ -80,8 +80,12 @@ def _looks(probe: Probe, respondent: Respondent, history: History, options: Watc
             yield from history.latest
             if history.alarmed:
                 return
-            unreadable = any(status.slms < _LEAST_SLMS for status in history.latest)
-            blind = [*blind, "Most answers named no relevant option."] if unreadable else []
+            if not all(status.settled for status in history.latest):
+                blind.append("Replies that were cut off could hide a drift or a gap.")
+            elif any(status.slms < _LEAST_SLMS for status in history.latest):
+                blind.append("Most answers named no relevant option.")
+            else:
+                blind = []
         if blind:
             notice(f"This look can't tell whether the model has drifted. {blind[-1]}")
         if len(blind) == _BLIND_LOOKS:
