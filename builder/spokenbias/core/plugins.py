@@ -36,11 +36,14 @@ class Registry(Mapping[str, T]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def unknown(self, name: str, *others: str) -> InputError:
+        error = unknown_name(self._kind, name, [*self, *others])
+        return InputError(f"{error} A plug-in must be installed, with an entry point in {self._group}.")
+
     def _plug_in(self, name: str) -> T:
         found = {point.value: point for point in entry_points(group=self._group, name=name)}
         if not found:
-            error = unknown_name(self._kind, name, self)
-            raise InputError(f"{error} A plug-in must be installed, with an entry point in {self._group}.")
+            raise self.unknown(name)
         if len(found) > 1:
             raise InputError(f"Several packages add the {self._kind} {name!r}: {', '.join(sorted(found))}.")
         ((target, point),) = found.items()

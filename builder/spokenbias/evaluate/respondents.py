@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from spokenbias.core.cluster import Cluster, Pool, pool
-from spokenbias.core.errors import SpokenBiasError, unknown_name
+from spokenbias.core.errors import SpokenBiasError
 from spokenbias.evaluate.baselines import BASELINE, Baseline
 from spokenbias.evaluate.noise import Noise, with_noise
 from spokenbias.evaluate.suite_registry import SUITES
@@ -139,8 +139,7 @@ def check_back_end(model: str | Model) -> None:
     """Here a misspelt "baseline" is offered too."""
     kind, has_name, _ = name_of(model).partition(":")
     if isinstance(model, str) and has_name and not model.startswith(BASELINE) and kind not in BACK_ENDS:
-        error = unknown_name("model back end", kind, [*BACK_ENDS, BASELINE.removesuffix(":")])
-        raise type(error)(f"{error} If it is a plug-in, install its package.")
+        raise BACK_ENDS.unknown(kind, BASELINE.removesuffix(":"))
 
 
 def _storable(result: Reply | Failure, request: Request) -> Reply | Failure:
