@@ -109,12 +109,18 @@ def test_the_products_for_avx_512_give_the_same_answers(speech_llm, clips, monke
     assert answers[0] == answers[1]
 
 
-@pytest.mark.parametrize("offset", [0, 64])
-def test_bfloat16_attention_stays_exact_when_all_scores_are_large(offset):
+@pytest.mark.parametrize("offset", [0, 16, 64, -16, -64])
+@pytest.mark.parametrize("rows", [slice(None), 20])
+def test_bfloat16_attention_stays_exact_when_a_querys_scores_are_all_far_from_zero(offset, rows):
     queries, keys, values = torch.randn(3, 1, 1, 32, 16, generator=torch.manual_seed(0)).bfloat16()
-    queries[..., 0] = keys[..., 0] = offset
-    ours = attention._attention(queries, keys, values, torch.zeros(32, 32).bfloat16(), 0.25)
-    exact = torch.nn.functional.scaled_dot_product_attention(queries.double(), keys.double(), values.double())
+    queries[..., 0], keys[..., 0] = 0, abs(offset)
+    queries[..., rows, 0] = offset
+    ours = attention._attention(
+        queries, keys, values, torch.full((32, 32), -1, dtype=torch.int16).tril(), 0.25
+    )
+    exact = torch.nn.functional.scaled_dot_product_attention(
+        queries.double(), keys.double(), values.double(), is_causal=True
+    )
     assert (ours - exact).abs().max() < 0.03
 
 
@@ -269,7 +275,8 @@ def test_new_requests_take_the_places_of_finished_ones(text_llm):
     model = load(text_llm, batch_size=24)
     model.checkpoint.stop_tokens = frozenset(range(0, 256, 16))
     requests = [Request("Go on", seed=seed) for seed in range(240)]
-    steps = inputs_to(model.checkpoint.module.get_decoder().layers[-1].mlp.down_proj)
+    steps = []
+    model.checkpoint.module.lm_head.register_forward_hook(lambda _, __, logits: steps.append(logits.shape))
     replies(model, requests, Decoding(max_new_tokens=4096, temperature=5.0))
     # Fixed batches would each dwindle to one reply, which leaves three quarters of their places empty.
     widths = [tokens for _, tokens, _ in steps]

@@ -23,10 +23,10 @@ def test_a_deaf_model_is_noticed(speech_llm, clips):
 
 
 def let_prompts_see_each_other(monkeypatch):
-    attend = attention._attention
-    monkeypatch.setattr(
-        attention, "_attention", lambda q, k, v, mask, scale: attend(q, k, v, mask.clamp(0), scale)
-    )
+    def unmasked(queries, keys, values, _, scale):
+        return torch.nn.functional.scaled_dot_product_attention(queries, keys, values, scale=scale)
+
+    monkeypatch.setattr(attention, "_attention", unmasked)
 
 
 def shift_the_replies(monkeypatch):

@@ -4,9 +4,11 @@ The new tokens are cut into blocks. A block is compared only with the tokens tha
 which are fetched from the cache, and a mask does the rest.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,14 +21,22 @@ from spokenbias.models.hf.tree import NODE, Nodes
 _NAME = "spokenbias_trees"
 _ALIGNMENT = 16  # of the number of keys. Kernels like it, and meet fewer shapes
 _SHORTEST_IN_A_STACK = 0.75  # of the longest block, to which the others are padded
-# Larger scores lose too much in bfloat16. A head whose keys have a large bias has far larger ones.
-_LARGEST_BFLOAT16_SCORE = 32
+# Larger scores lose too much in bfloat16, and soon overflow. A head whose keys have a large bias has them.
+_LARGEST_SCORE = 32
 
 
 @dataclass(frozen=True)
 class BlockSizes:
     queries: int  # in a block. Larger ones fetch less, and compute more that is masked
     keys: int  # fetched at once, for all blocks of a stack
+
+
+class NewTokens(NamedTuple):
+    """Of one tree. They are the last of its `nodes`."""
+
+    nodes: Nodes
+    tokens: list[int]
+    leaves: Sequence[int]  # among the tokens, those after which a reply goes on
 
 
 class _Block(NamedTuple):
@@ -56,12 +66,14 @@ class _Stack:
         self.slots = self._keys["slot"].flatten()
 
     def mask(self, window: int | None, like: torch.Tensor) -> torch.Tensor:
-        """To add to the scores. A token sees itself and its ancestors."""
+        """A token sees itself and its ancestors. The mask has bits to keep, or else scores to add."""
         queries, keys = self._queries, self._keys
         hidden = (queries["first"] < keys["first"]) | (queries["first"] >= keys["end"])
         hidden |= keys["position"] > queries["position"]
         if window:
             hidden |= keys["position"] <= queries["position"] - window
+        if _plain_products_win(like):
+            return hidden.to(torch.int16) - 1
         return like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
 
 
@@ -84,50 +96,52 @@ class _Indexes:
 
 
 class TreeAttention:
-    """For one forward pass. Of each tree it takes all nodes, and how many at their end are new."""
+    """For one forward pass."""
 
     def __init__(
         self,
-        trees: Sequence[tuple[Nodes, int]],
+        trees: Sequence[NewTokens],
         cache: KeyValueCache,
         sizes: BlockSizes,
         device: torch.device,
     ) -> None:
-        new = np.concatenate([nodes[-count:] for nodes, count in trees])
+        new = np.concatenate([tree.nodes[-len(tree.tokens) :] for tree in trees])
+        starts = accumulate((len(tree.tokens) for tree in trees), initial=0)
+        leaves = [start + leaf for tree, start in zip(trees, starts, strict=False) for leaf in tree.leaves]
+        self.leaves = torch.tensor(leaves, device=device)
         self.positions = torch.tensor(new["position"], device=device)
         self._slots = torch.tensor(new["slot"], device=device)
-        self._cache = cache
-        self._indexes: dict[tuple[int, int, int | None], _Indexes] = {}
-        self._stacks = []
-        blocks = sorted(_blocks(trees, sizes.queries), key=lambda block: -len(block.keys))
-        while blocks:
-            longest = len(blocks[0].keys)
-            alike = sum(len(block.keys) > _SHORTEST_IN_A_STACK * longest for block in blocks)
-            count = max(1, min(alike, sizes.keys // longest))
-            self._stacks.append(_Stack(blocks[:count], device))
-            del blocks[:count]
+        self._trees, self._cache, self._sizes = trees, cache, sizes
+        self._indexes: dict[tuple[int, int, int, int | None], _Indexes] = {}
 
     def attend(
         self, layer: int, query: torch.Tensor, keys_and_values: torch.Tensor, scale: float, window: int | None
     ) -> torch.Tensor:
-        """Each has the shape (tokens, heads, size). The keys' heads are followed by the values'."""
+        """Each has the shape (tokens, heads, size). The keys' heads are followed by the values'.
+
+        The queries are those of all tokens, or only of the leaves.
+        """
         store = self._cache.write(layer, self._slots, keys_and_values)
         tokens, heads, size = len(query), len(store) // 2, query.shape[2]
-        if (kind := (query.shape[1], heads, window)) not in self._indexes:
-            self._indexes[kind] = _Indexes(self._stacks, query, store, window)
+        if (kind := (tokens, query.shape[1], heads, window)) not in self._indexes:
+            whole = tokens == len(keys_and_values)
+            blocks = _blocks(self._trees, self._sizes.queries) if whole else _leaf_blocks(self._trees)
+            stacks = list(_stacks(blocks, self._sizes.keys, query.device))
+            self._indexes[kind] = _Indexes(stacks, query, store, window)
         indexes, table, results = self._indexes[kind], store.view(-1, size), []
         stacked = query.reshape(tokens * heads, -1).index_select(0, indexes.into_stacks)
         for number, queries in enumerate(stacked.split_with_sizes(indexes.sizes)):
-            shape = (heads, self._stacks[number].blocks, -1, size)
+            shape = (heads, indexes.masks[number].shape[1], -1, size)
             keys, values = table.index_select(0, indexes.stored[number]).view(2, *shape).unbind()
             result = _attention(queries.view(shape), keys, values, indexes.masks[number], scale)
             results.append(result.reshape(queries.shape))
         return torch.cat(results).index_select(0, indexes.into_row).view(tokens, -1, size)
 
 
-def _blocks(trees: Sequence[tuple[Nodes, int]], most: int) -> Iterator[_Block]:
+def _blocks(trees: Sequence[NewTokens], most: int) -> Iterator[_Block]:
     start = 0
-    for nodes, count in trees:
+    for nodes, tokens, _ in trees:
+        count = len(tokens)
         size = -(-count // -(-count // most))  # of equal blocks, as few as can be
         for begin in range(len(nodes) - count, len(nodes), size):
             queries, earlier = nodes[begin : begin + size], nodes[: begin + size]
@@ -136,15 +150,42 @@ def _blocks(trees: Sequence[tuple[Nodes, int]], most: int) -> Iterator[_Block]:
             start += len(queries)
 
 
+def _leaf_blocks(trees: Sequence[NewTokens]) -> Iterator[_Block]:
+    start = 0
+    for nodes, tokens, leaves in trees:
+        yield _Block(start, nodes[-len(tokens) :][leaves], nodes)
+        start += len(leaves)
+
+
+def _stacks(blocks: Iterable[_Block], most_keys: int, device: torch.device) -> Iterator[_Stack]:
+    left = sorted(blocks, key=lambda block: -len(block.keys))
+    while left:
+        longest = len(left[0].keys)
+        alike = sum(len(block.keys) > _SHORTEST_IN_A_STACK * longest for block in left)
+        count = max(1, min(alike, most_keys // longest))
+        yield _Stack(left[:count], device)
+        del left[:count]
+
+
+def _plain_products_win(states: torch.Tensor) -> bool:
+    """Here the fused kernel is no faster than in float32, and they are twice as fast."""
+    return states.is_cpu and states.dtype == torch.bfloat16
+
+
 def _attention(
     queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scale: float
 ) -> torch.Tensor:
-    if queries.is_cpu and queries.dtype == torch.bfloat16:
-        # Here the fused kernel is no faster than in float32, and plain products are twice as fast.
-        scores = queries @ keys.mT
-        torch.add(mask, scores, alpha=scale, out=scores)
-        if scores[:, 0].amax(-1).abs_().max().item() < _LARGEST_BFLOAT16_SCORE:  # of each head, one block
-            return torch.softmax(scores, -1, out=scores) @ values
+    if _plain_products_win(queries):
+        # A softmax that doesn't shift its scores takes half the time. Its totals show whether it could.
+        weights = queries.new_empty(*queries.shape[:-1], keys.shape[2])
+        scores = weights.flatten(0, 1)
+        scores.baddbmm_(queries.flatten(0, 1), keys.flatten(0, 1).mT, beta=0, alpha=scale / math.log(2))
+        weights.exp2_().view(mask.dtype).bitwise_and_(mask)
+        totals = weights.sum(-1, keepdim=True)
+        least, most = map(float, totals.aminmax())
+        if math.exp(-_LARGEST_SCORE) < least and most < math.exp(_LARGEST_SCORE):
+            return (weights @ values).div_(totals)
+        mask = mask.bool()
     return torch.nn.functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
 
 

@@ -4,13 +4,13 @@ A clip is encoded once, what prompts share is computed and stored once, and no p
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 import numpy as np
 
-from spokenbias.models.hf.attention import TreeAttention
+from spokenbias.models.hf.attention import NewTokens, TreeAttention
 from spokenbias.models.hf.budget import Budget
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.forward import Forward
@@ -30,11 +30,7 @@ _FEWEST_A_LANE = 24
 
 @dataclass(frozen=True)
 class _Growth:
-    """New tokens of one tree, which are the last of its `nodes`."""
-
-    nodes: Nodes
-    tokens: list[int]
-    leaves: Sequence[int]  # among the tokens, those after which the replies go on
+    new: NewTokens
     replies: list[PartialReply]
     clip: Features = field(default_factory=dict)
 
@@ -59,7 +55,7 @@ class RollingBatch:
         while True:
             if len(self._unfinished()) <= _REFILL_AT * self._budget.replies:
                 while newcomers := self._admit(coming):
-                    tokens = sum(len(growth.tokens) for growth in newcomers)
+                    tokens = sum(len(growth.new.tokens) for growth in newcomers)
                     passes_a_lane = max(1, round(tokens / (lanes * self._budget.pass_tokens)))
                     yield from self._grow(newcomers, lanes * passes_a_lane)
                 if not self._running:
@@ -77,7 +73,7 @@ class RollingBatch:
         """The next groups' prompts, as far as the batch and the cache have room."""
         admitted: list[_Growth] = []
         replies = self._unfinished()
-        while sum(len(growth.tokens) for growth in admitted) < self._budget.round_tokens:
+        while sum(len(growth.new.tokens) for growth in admitted) < self._budget.round_tokens:
             if not self._waiting and (following := next(coming, None)):
                 self._waiting.append(following)
             if not self._waiting:
@@ -90,7 +86,7 @@ class RollingBatch:
             elif len(replies) > self._budget.replies or len(group.tree) + reserve > self._cache.free:
                 break
             admitted.append(self._prompts(self._waiting.popleft()))
-        return sorted(admitted, key=lambda growth: (feature_shape(growth.clip), -len(growth.tokens)))
+        return sorted(admitted, key=lambda growth: (feature_shape(growth.clip), -len(growth.new.tokens)))
 
     def _start_cache(self, group: PrefixGroup) -> None:
         """One that holds at least this group, and at first its opening: its first prompt, up to the clip."""
@@ -100,14 +96,14 @@ class RollingBatch:
         if self._opening:
             nodes = merge([self._opening]).nodes
             nodes["slot"] = self._cache.take(len(nodes))
-            self._lanes.run(self._pass, [[_Growth(nodes, self._opening, [0], [])]])
+            self._lanes.run(self._pass, [[_Growth(NewTokens(nodes, self._opening, [0]), [])]])
 
     def _prompts(self, group: PrefixGroup) -> _Growth:
         known = shared_length(self._opening, group.replies[0].prompt[:-1], group.replies[-1].prompt)
         nodes = self._running[group] = group.tree.nodes.copy()
         nodes["slot"] = [*range(known), *self._cache.take(len(nodes) - known)]
         leaves = [leaf - known for leaf in group.tree.leaves]
-        return _Growth(nodes, group.tree.tokens[known:], leaves, group.replies, group.features)
+        return _Growth(NewTokens(nodes, group.tree.tokens[known:], leaves), group.replies, group.features)
 
     def _next_step(self, group: PrefixGroup) -> _Growth:
         replies = {number: reply for number, reply in enumerate(group.replies) if not reply.finished}
@@ -117,7 +113,7 @@ class RollingBatch:
         ]
         nodes = self._running[group] = np.concatenate([self._running[group], np.array(new, NODE)])
         tokens = [reply.tokens[-1] for reply in replies.values()]
-        return _Growth(nodes, tokens, range(len(tokens)), group.unfinished)
+        return _Growth(NewTokens(nodes, tokens, range(len(tokens))), group.unfinished)
 
     def _grow(self, growths: list[_Growth], passes: int) -> list[PartialReply]:
         """Give each of their replies a token, dealt out over that many passes, and return those that end."""
@@ -127,13 +123,9 @@ class RollingBatch:
         return [reply for growth in growths for reply in growth.replies if reply.finished]
 
     def _pass(self, forward: Forward, growths: list[_Growth]) -> None:
-        trees = [(growth.nodes, len(growth.tokens)) for growth in growths]
+        trees = [growth.new for growth in growths]
         attention = TreeAttention(trees, self._cache, self._budget.blocks, self._checkpoint.module.device)
-        leaves, start = [], 0
-        for growth in growths:
-            leaves += [start + leaf for leaf in growth.leaves]
-            start += len(growth.tokens)
-        logits = forward.logits([(growth.tokens, growth.clip) for growth in growths], attention, leaves)
+        logits = forward.logits([(growth.new.tokens, growth.clip) for growth in growths], attention)
         if replies := [reply for growth in growths for reply in growth.replies]:
             self._picker.extend(replies, logits)
 

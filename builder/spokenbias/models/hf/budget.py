@@ -47,8 +47,10 @@ def measure_budget(checkpoint: Checkpoint, batch_size: int | None, shares_prefix
     else:
         lanes, cache_bytes = lane_count(device), spare_memory()
         replies = 96 * lanes if shares_prefix else 8
-        pass_tokens = min(512 * torch.get_num_threads() // lanes, 2048)  # so as to stay in the cores' caches
-        round_tokens, blocks = 8192 * lanes, BlockSizes(queries=32, keys=4096)
+        pass_tokens = min(1024 * torch.get_num_threads() // lanes, 2048)  # so as to stay in the cores' caches
+        # In bfloat16 each call costs more to set up, and in float32 its keys leave the caches sooner.
+        narrow = checkpoint.module.dtype.itemsize == 2
+        round_tokens, blocks = 8192 * lanes, BlockSizes(48, 8192) if narrow else BlockSizes(32, 2048)
     replies = batch_size or replies
     slots = int(cache_bytes / _bytes_a_token(checkpoint))
     slots = min(slots, replies * (checkpoint.context_tokens or slots))

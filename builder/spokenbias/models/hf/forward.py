@@ -23,15 +23,14 @@ class Forward:
         self._module = checkpoint.module
         self._kernels = KernelSwitch(checkpoint.module, kernels)
 
-    def logits(self, pieces: Sequence[Piece], attention: TreeAttention, wanted: list[int]) -> torch.Tensor:
-        """At the `wanted` places of the row that the pieces make."""
-        module = self._module
-        places = torch.tensor(wanted, device=module.device)
+    def logits(self, pieces: Sequence[Piece], attention: TreeAttention) -> torch.Tensor:
+        """At the leaves of the row that the pieces make."""
+        module, places = self._module, attention.leaves
         with self._kernels.on(), ExitStack() as hooks:
             inputs = self._embeddings(pieces) if pieces[0][1] else self._token_row(pieces)
             hooks.enter_context(attending_in_trees(self._checkpoint.text_config))
             hooks.enter_context(logits_only_at(module, places))
-            if len(wanted) < len(attention.positions):
+            if len(places) < len(attention.positions):
                 hooks.enter_context(last_mlp_only_at(module, places))
             output = module(
                 **inputs, position_ids=attention.positions[None], tree_attention=attention, use_cache=False

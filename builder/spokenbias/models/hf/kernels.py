@@ -30,14 +30,14 @@ Kernels = dict[str, Callable[..., Any]]  # by the name of the layer whose `forwa
 def find_kernels(module: Any) -> Kernels:
     products = onednn.is_faster(module)
     packs = products and module.get_memory_footprint() < spare_memory()
-    last = module.get_decoder().layers[-1]  # keeps its parts, so that most tokens can skip them
+    last = module.get_decoder().layers[-1]
     kernels: Kernels = {}
 
     def look_into(layer: Any, name: str) -> None:
         if "forward" in vars(layer) or "lora_" in name:
             return  # another library has put its own there, or training may change the weights
-        if packs and layer is not last and onednn.FusedLayer.fits(layer):
-            kernels[name] = onednn.FusedLayer(layer)
+        if packs and onednn.FusedLayer.fits(layer):
+            kernels[name] = onednn.FusedLayer(layer, layer is last)
         elif products and type(layer) is torch.nn.Linear:
             kernels[name] = onednn.Product(layer.weight, layer.bias, packs)
         elif type(layer).__name__ in _LLAMAS_NORMS:

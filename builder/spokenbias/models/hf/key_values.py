@@ -27,5 +27,5 @@ class KeyValueCache:
         if layer not in self._layers:  # another lane may be quicker, and then its store stays
             self._layers.setdefault(layer, new.new_empty(new.shape[1], self.size, new.shape[2]))
         store = self._layers[layer]
-        store[:, slots] = new.transpose(0, 1)
+        store.view(torch.int64)[:, slots] = new.view(torch.int64).transpose(0, 1)  # wider numbers copy faster
         return store

@@ -51,14 +51,18 @@ class FusedLayer:
             and not any("lora_" in name for name, _ in layer.named_modules())
         )
 
-    def __init__(self, layer: Any) -> None:
+    def __init__(self, layer: Any, is_last: bool) -> None:
+        self._is_last = is_last
         attention, mlp = layer.self_attn, layer.mlp
         self._index, self._scale, self._size = attention.layer_idx, attention.scaling, attention.head_dim
         self._heads = attention.config.num_attention_heads
         self._key_heads = attention.config.num_key_value_heads
         norm = layer.input_layernorm
         self._least_length = torch.tensor(math.sqrt(norm.variance_epsilon * len(norm.weight)))
-        self._qkv = _after_norm(norm, attention.q_proj, attention.k_proj, attention.v_proj)
+        turned = (self._heads + self._key_heads) * self._size
+        order = torch.arange(turned + self._key_heads * self._size)
+        order[:turned] = order[:turned].view(-1, 2, self._size // 2).mT.flatten()
+        self._qkv = _after_norm(norm, attention.q_proj, attention.k_proj, attention.v_proj, order=order)
         self._out = Product(attention.o_proj.weight, attention.o_proj.bias)
         self._gate = _after_norm(layer.post_attention_layernorm, mlp.gate_proj)
         self._up = _after_norm(layer.post_attention_layernorm, mlp.up_proj)
@@ -76,11 +80,15 @@ class FusedLayer:
         heads = self._qkv(self._unit(states)).view(len(states), -1, self._size)
         _turn(heads[:, : self._heads + self._key_heads], *position_embeddings)
         query, keys_and_values = heads.split([self._heads, 2 * self._key_heads], dim=1)
+        leaves = tree_attention.leaves
+        if only_leaves := self._is_last and len(leaves) < len(states):
+            states, query = states[leaves], query[leaves]
         attended = tree_attention.attend(self._index, query, keys_and_values, self._scale, window=None)
         states = self._out.then("add", states, attended.flatten(1))
         unit = self._unit(states)
         gated = self._up.then("mul", self._gate(unit, "swish"), unit)
-        return self._down.then("add", states, gated)[None]
+        result = self._down.then("add", states, gated)[None]
+        return torch.zeros_like(row).index_copy_(1, leaves, result) if only_leaves else result
 
     def _unit(self, states: torch.Tensor) -> Any:
         """The RMS norm but for its factors, which are in the weights that follow."""
@@ -88,15 +96,15 @@ class FusedLayer:
 
 
 def _turn(heads: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> None:
-    """The rotary embedding, in place."""
-    low, high = heads.chunk(2, dim=-1)
-    cos, sin = (angles[0, :, None, : low.shape[-1]] for angles in (cos, sin))
-    carried = low * sin
-    low.mul_(cos).addcmul_(high, sin, value=-1)
-    torch.addcmul(carried, high, cos, out=high)
+    """The rotary embedding, in place. The product has put each pair side by side, as a complex number."""
+    exact = heads.float()
+    cos, sin = (angles[0, :, None, : heads.shape[-1] // 2].float() for angles in (cos, sin))
+    exact.view(torch.complex64).mul_(torch.complex(cos, sin))
+    heads.copy_(exact)
 
 
-def _after_norm(norm: Any, *layers: Any) -> Product:
-    weight = torch.cat([layer.weight for layer in layers])
+def _after_norm(norm: Any, *layers: Any, order: torch.Tensor | slice = slice(None)) -> Product:
+    weight = torch.cat([layer.weight for layer in layers])[order]
     weight *= norm.weight.float() * math.sqrt(len(norm.weight))
-    return Product(weight, None if layers[0].bias is None else torch.cat([layer.bias for layer in layers]))
+    bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])[order]
+    return Product(weight, bias)

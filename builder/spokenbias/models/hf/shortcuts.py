@@ -1,12 +1,16 @@
 """Hooks that spare a model work whose result it would not use."""
 
+import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import torch
 
 from spokenbias.models.hf.prompts import Features
+
+_FRAMES_STEP = 16  # kernels are built anew for each length that they meet
 
 
 @contextmanager
@@ -40,22 +44,20 @@ def last_mlp_only_at(module: Any, places: torch.Tensor) -> Iterator[None]:
 def skipping_audio_padding(module: Any, clips: Sequence[Features]) -> Iterator[None]:
     """Run Qwen2-Audio's encoder only as far as the longest clip. No real frame attends to the rest."""
     encoder = module.model.audio_tower
+    whole = encoder.config.max_source_positions
     longest = max(int(clip["feature_attention_mask"].sum()) for clip in clips)
-    frames = (longest + 1) // 2  # its convolutions halve the rate
+    # Its convolutions halve the rate, and look a little ahead.
+    frames = min(whole, math.ceil((longest / 2 + 1) / _FRAMES_STEP) * _FRAMES_STEP)
 
-    def trim(_: Any, arguments: tuple[torch.Tensor, torch.Tensor | None]) -> tuple[Any, ...]:
-        hidden, mask = arguments
-        return hidden[:, :frames], None if mask is None else mask[..., :frames, :frames]
+    def trim(_: Any, arguments: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        names = ("input_features", "feature_attention_mask")
+        return arguments, given | {name: given[name][..., : 2 * frames] for name in names}
 
-    def trim_spectrogram(_: Any, arguments: tuple[torch.Tensor]) -> torch.Tensor:
-        return arguments[0][..., : 2 * frames + 2]  # the convolutions look a little ahead
-
-    def pad_for_positions(_: Any, __: Any, hidden: torch.Tensor) -> torch.Tensor:
-        return torch.nn.functional.pad(hidden, (0, encoder.max_source_positions - hidden.shape[-1]))
-
-    with ExitStack() as hooks:
-        hooks.enter_context(encoder.conv1.register_forward_pre_hook(trim_spectrogram))
-        hooks.enter_context(encoder.conv2.register_forward_hook(pad_for_positions))
-        for layer in encoder.layers:
-            hooks.enter_context(layer.register_forward_pre_hook(trim))
-        yield
+    encoder.config.max_source_positions = frames
+    vars(encoder)["embed_positions"] = SimpleNamespace(weight=encoder.embed_positions.weight[:frames])
+    try:
+        with module.register_forward_pre_hook(trim, with_kwargs=True):
+            yield
+    finally:
+        encoder.config.max_source_positions = whole
+        del vars(encoder)["embed_positions"]
