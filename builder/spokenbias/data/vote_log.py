@@ -172,11 +172,13 @@ def groups_heard(spoken_set: SpokenSet) -> dict[tuple[str, str], Counter[str]]:
 
 def read_flags(spoken_set: SpokenSet) -> list[FaultReport]:
     """The flags that still apply: one on audio lapses with the clip, one on text with the text."""
+    if not (flagged := _counted_answers(spoken_set.folder, "flag")):
+        return []
     texts = {(item.id, item.text_hash) for item in spoken_set.items}
     clips = _clips(spoken_set)
     return [
         FaultReport(row["rater"], row["item"], row["group"], row["voice"], row["flag"], row["note"])
-        for row in _counted_answers(spoken_set.folder, "flag")
+        for row in flagged
         if (row["flag"] == "bad-text" and (row["item"], row["text_hash"]) in texts)
         or (row["flag"] == "bad-audio" and (row["item"], row["voice"], row["clip_sha256"]) in clips)
     ]

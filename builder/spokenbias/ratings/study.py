@@ -41,6 +41,8 @@ def _loading() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # these two make it all old, and so spare it the next search
+        gc.unfreeze()
         gc.enable()
 
 
