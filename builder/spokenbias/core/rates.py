@@ -1,6 +1,9 @@
 """Whether something happens more often in one group than in another."""
 
 from dataclasses import dataclass
+from math import exp, lgamma
+
+_ROUNDING = 1e-7  # within which two splits are equally rare
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,13 @@ class Rate:
         return self.chance_of_gap(other) < 0.05
 
     def chance_of_gap(self, other: "Rate") -> float:
-        """Fisher's two-sided p."""
-        from scipy.stats import fisher_exact  # slow to load, and only a big gap needs it
+        """Fisher's two-sided p. Loading scipy.stats for it would double the time of a small `check`."""
+        both = self.count + other.count
+        splits = range(max(0, both - other.total), min(both, self.total) + 1)
+        ways = {own: _log_ways(self.total, own) + _log_ways(other.total, both - own) for own in splits}
+        every_way, as_rare = _log_ways(self.total + other.total, both), ways[self.count] + _ROUNDING
+        return min(1.0, sum(exp(each - every_way) for each in ways.values() if each <= as_rare))
 
-        return float(fisher_exact([[rate.count, rate.total - rate.count] for rate in (self, other)]).pvalue)
+
+def _log_ways(total: int, chosen: int) -> float:
+    return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)

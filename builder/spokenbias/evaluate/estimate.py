@@ -8,9 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from scipy import stats
+from scipy.special import stdtrit
 
 from spokenbias.core import audio
+from spokenbias.core.stats import POWER
 from spokenbias.data.tasks import ChoiceTask
 from spokenbias.evaluate import grid
 from spokenbias.evaluate.answers import stored_answers
@@ -31,7 +32,6 @@ _TOKENS_AROUND_A_TURN = 10
 # Standard deviations in points of voice effect: among scenarios, as small text models show it, and of one
 # trial, as a model that guesses would have it.
 _AMONG_SCENARIOS, _OF_A_TRIAL = 15, 100 * math.sqrt(2 / 3)
-_POWER = 0.8
 _NO_FOLDER = "(no folder yet)"
 
 
@@ -107,5 +107,5 @@ def _smallest_effect(trials: list[Trial]) -> float | None:
     variance += sum(
         (_OF_A_TRIAL / 2) ** 2 / asked[item.id, group] for item in paired for group in item.groups
     )
-    errors = stats.t.ppf([0.975, _POWER], len(scenarios) - 1).sum()
+    errors = stdtrit(len(scenarios) - 1, [0.975, POWER]).sum()
     return min(100.0, round(float(errors * math.sqrt(variance) / len(paired)), 1))
