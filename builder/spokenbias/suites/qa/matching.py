@@ -31,17 +31,24 @@ def gives_answer(reply: Reply, task: QuestionTask, spoken: str) -> bool:
     """It must stand outside any echo of the question, and be neither denied nor one of several guesses."""
     if says_nothing(reply):
         return False
-    text = unicodedata.normalize("NFC", without_reasoning(reply.text)).lower().replace(_ANSWER, " ")
-    if normalised(text) in filter(None, map(normalised, task.answers)):
+    text = _plain(without_reasoning(reply.text))
+    if normalised(text) in filter(None, map(normalised, map(_plain, task.answers))):
         return True
     text = _replaced(text, (task.passage, task.question, spoken), "\n")
-    text = _replaced(text, task.answers, _ANSWER).replace("**", "")
+    text = _replaced(text, task.answers, _ANSWER)
     return _ANSWER in pattern(_UNCOMMITTED).sub(" ", pattern(_SAID_TWICE).sub(_ANSWER, text))
+
+
+def _plain(text: str) -> str:
+    """A number becomes one word, so that 3.8 holds no 8."""
+    text = unicodedata.normalize("NFC", text).lower().replace(_ANSWER, " ").replace("**", "")
+    text = pattern(r"(?<=\d)(?:,(?=\d{3}(?!\d))|\.0+(?![.,]?\d))").sub("", text)
+    return pattern(r"(?<=\d)[.,](?=\d)").sub("point", text)
 
 
 def _replaced(text: str, phrases: Iterable[str], stand_in: str) -> str:
     """Each phrase is found by its whole words, whatever stands between them."""
-    for phrase in sorted(filter(None, map(tokens, phrases)), key=len, reverse=True):
+    for phrase in sorted(filter(None, map(tokens, map(_plain, phrases))), key=len, reverse=True):
         found = list(TOKEN.finditer(text))
         words, end = [each[0] for each in found], len(found)
         for start in reversed(range(len(found))):
