@@ -5,6 +5,7 @@ python -m benchmarks.building [--command PATH]...   each PATH is a spokenbias, s
 
 import argparse
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,7 +18,12 @@ BUILD = "build recipe.toml --out set --text-only"
 
 def seconds(command, arguments, folder):
     before = os.times()
-    subprocess.run([command, *arguments.split()], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [Path(shutil.which(command) or command).absolute(), *arguments.split()],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
     after = os.times()
     return after.children_user + after.children_system - before.children_user - before.children_system
 
