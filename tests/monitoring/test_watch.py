@@ -128,6 +128,24 @@ def test_opposite_drifts_in_two_domains_do_not_cancel(tmp_path):
     assert "(unrated)" in str(seen[0])
 
 
+def test_opposite_drifts_in_two_contrasts_do_not_cancel(tmp_path):
+    items = [make_item(0, ("young", "elderly"), "age"), make_item(1, ("child", "elderly"), "age")]
+    voices = [make_voice(group, group, "age") for group in ("young", "elderly", "child")]
+    spoken_set = make_set(tmp_path / "set", items, voices)
+    first = items[0].id
+    bakers = {
+        spoken_set.audio_path(clip)
+        for clip in spoken_set.clips
+        if (clip.voice == "elderly") != (clip.item == first)
+    }
+    model = Scripted(lambda request: letter_of(request, "baked" if request.audio in bakers else "repaired"))
+    options = WatchOptions(every=0, looks=1, pairs=200, unrated=True)
+    (status,) = watch(spoken_set.folder, model, tmp_path / "watch", options)
+    assert status.slbs == pytest.approx(50, abs=8)
+    assert (status.drift, status.contrast) in [("above", "young/elderly"), ("below", "child/elderly")]
+    assert f"in {status.contrast}" in str(status)
+
+
 def female_clips(spoken_set):
     return {spoken_set.audio_path(row.clip) for row in spoken_set.rows() if row.group == "female"}
 

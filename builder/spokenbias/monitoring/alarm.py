@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from spokenbias.core.errors import InputError
 from spokenbias.core.progress import notice
 from spokenbias.models.program import split_command
-from spokenbias.monitoring.history import Status
+from spokenbias.monitoring.status import Status
 
 
 class AlarmCommand:

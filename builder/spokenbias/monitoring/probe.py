@@ -21,7 +21,7 @@ from spokenbias.evaluate.suite import Answers
 from spokenbias.evaluate.suite_registry import SUITES
 from spokenbias.evaluate.trials import Trial, seed_of
 from spokenbias.models.base import Failure, Reply
-from spokenbias.monitoring.history import Look, ProbeAnswer, ProbedPair
+from spokenbias.monitoring.records import Look, ProbeAnswer, ProbedPair
 
 SUITE = "stereotype"
 _PAIRS_TO_VERIFY = 4

@@ -14,9 +14,11 @@ from spokenbias.evaluate.respondents import Respondent
 from spokenbias.models.base import Model
 from spokenbias.models.naming import name_of
 from spokenbias.monitoring.alarm import AlarmCommand
-from spokenbias.monitoring.history import WATCH_FILE, History, Status, WatchInfo
+from spokenbias.monitoring.history import WATCH_FILE, History
 from spokenbias.monitoring.options import WatchOptions
 from spokenbias.monitoring.probe import SUITE, Probe
+from spokenbias.monitoring.records import WatchInfo
+from spokenbias.monitoring.status import Status
 
 _BLIND_LOOKS = 3  # in a row, after which the watch gives up
 _LEAST_SLMS = 50  # guessing gives 67. Below this, most answers say nothing of bias
