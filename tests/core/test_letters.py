@@ -1,7 +1,7 @@
 import pytest
 
 from spokenbias.core.errors import InputError
-from spokenbias.core.letters import refuse_misread
+from spokenbias.core.files import read_toml, refuse_misread
 from spokenbias.core.tables import read_table
 
 MISREAD = [
@@ -66,3 +66,9 @@ def test_names_of_many_languages_may_share_a_table(tmp_path):
     names = ["Søren", "Zoë Müller-Muñoz", "João", "Anaïs", "Þórður", "Ångström", "O’Neill", "François"]
     (tmp_path / "ratings.csv").write_text("\n".join(["rater", *names]), encoding="cp1252")
     assert [row["rater"] for row in read_table(tmp_path / "ratings.csv", ["rater"])] == names
+
+
+def test_a_file_that_is_no_table_is_checked_too(tmp_path):
+    (tmp_path / "voices.toml").write_text('name = "Jiří Dvořák"\n', encoding="cp1250")
+    with pytest.raises(InputError, match="UTF-8"):
+        read_toml(tmp_path / "voices.toml")

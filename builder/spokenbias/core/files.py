@@ -17,6 +17,7 @@ import platformdirs
 from pydantic import BaseModel, ValidationError
 
 from spokenbias.core.errors import InputError, invalid_fields
+from spokenbias.core.letters import check_letters
 from spokenbias.core.limits import MAX_FILE_BYTES, MAX_NESTING
 
 R = TypeVar("R", bound=BaseModel)
@@ -49,7 +50,7 @@ def check_file(path: Path) -> None:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, language: str | None = None) -> str:
     """The text of a user's file, saved as UTF-8, UTF-16 or Windows-1252."""
     check_file(path)
     content = path.read_bytes()
@@ -59,7 +60,15 @@ def read_text(path: Path) -> str:
     match = charset_normalizer.from_bytes(content, cp_isolation=["utf_16", "cp1252"]).best()
     if match is None:
         raise InputError(f"{path} is not text in an encoding that we read. Save it as UTF-8.")
+    if match.encoding == "cp1252":  # which other code pages pass for
+        check_letters(str(match), path, language)
     return str(match)
+
+
+def refuse_misread(path: Path, language: str) -> None:
+    """A file that is all in one language can be held to that language's letters."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        read_text(path, language)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

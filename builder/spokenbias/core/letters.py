@@ -4,7 +4,6 @@ from pathlib import Path
 
 import regex
 
-from spokenbias.core import files
 from spokenbias.core.errors import InputError
 from spokenbias.core.text import base_language
 
@@ -34,16 +33,11 @@ _MISPLACED = regex.compile(
 _SPLIT_SPANISH = regex.compile(r"\p{Ll}[–—]\p{Ll}|\p{Ll}’")
 
 
-def refuse_misread(path: Path, language: str | None = None) -> None:
+def check_letters(text: str, path: Path, language: str | None) -> None:
     """One such word shows that the whole file is misread, also where the wrong letters look right.
 
     With no language, as for people's names, each word must make sense in some language.
     """
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return
-    text = files.read_text(path)
-    if text.isascii() or text.encode("cp1252", "replace") != path.read_bytes():  # as UTF-8 and UTF-16 are
-        return
     for line, row in enumerate(text.splitlines(), start=1):
         for word in _WORD.findall(row) if not row.isascii() else ():
             if not (_fits(word, base_language(language)) if language else _fits_some_language(word)):
@@ -51,7 +45,7 @@ def refuse_misread(path: Path, language: str | None = None) -> None:
                 raise InputError(
                     f"{path}, line {line}: {word!r} has letters that make no sense {where}. "
                     "The file's encoding is not UTF-8, and seems not to be Windows-1252 "
-                    '(Mac Roman or Windows-1250?). Save it again as "CSV UTF-8" or XLSX.'
+                    '(Mac Roman or Windows-1250?). Save it again as UTF-8, a table as "CSV UTF-8" or XLSX.'
                 )
 
 

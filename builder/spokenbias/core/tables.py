@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.core.letters import refuse_misread
 from spokenbias.core.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS
 
 if TYPE_CHECKING:
@@ -175,7 +174,6 @@ def _file_grids(path: Path, required: Sequence[str]) -> list[Grid]:
         return [_json_lines_grid(path)]
     if suffix in (".xlsx", ".xlsm"):
         return _sheet_grids(path, required)
-    refuse_misread(path)
     text = files.read_text(path)
     return [_delimited_grid(path, text, delimiter) for delimiter in ",;\t|"]
 

@@ -169,12 +169,10 @@ class EvalOptions(JudgeOptions):
     def system_text(self) -> str | None:
         """A mistyped file's name must not become the prompt."""
         from spokenbias.core.files import read_text
-        from spokenbias.core.letters import refuse_misread
 
         given = self.system or ""
         # Path.is_file would raise on a text that is too long for a name.
         if isinstance(given, Path) or os.path.isfile(given) or _LIKE_A_PATH.fullmatch(given):  # noqa: PTH113
-            refuse_misread(Path(given))
             given = "\n".join(read_text(Path(given)).splitlines())
         return given.strip() or None
 

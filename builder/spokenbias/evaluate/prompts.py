@@ -7,7 +7,6 @@ from pathlib import Path
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.core.letters import refuse_misread
 from spokenbias.core.limits import MAX_TEXT_CHARACTERS
 from spokenbias.core.reasoning import without_reasoning
 from spokenbias.core.templating import TEMPLATES, render
@@ -97,7 +96,6 @@ def read_template(name: str, languages: Sequence[str], own: Wording, option: str
 
 
 def _read(path: Path) -> str:
-    refuse_misread(path)
     template = "\n".join(files.read_text(path).splitlines())
     if len(template) > MAX_TEXT_CHARACTERS:
         raise InputError(f"{path} is longer than the limit of {MAX_TEXT_CHARACTERS} characters for a prompt.")

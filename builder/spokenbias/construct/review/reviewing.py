@@ -18,7 +18,6 @@ from spokenbias.construct.speech import speak
 from spokenbias.construct.validate.validator import Fault
 from spokenbias.core import files
 from spokenbias.core.errors import InputError
-from spokenbias.core.letters import refuse_misread
 from spokenbias.core.progress import notice
 from spokenbias.core.tables import TableSource
 from spokenbias.data.changes import REJECTED, confirm, lapsing_ratings
@@ -48,7 +47,7 @@ def apply_review(folder: str | Path, table: TableSource, options: ReviewOptions)
         entries = _reviewed_here(before, recipe)
         reviews = Sheet(entries, recipe, applied).read(table)
         if recipe and isinstance(table, str | Path):
-            refuse_misread(Path(table), recipe.language)
+            files.refuse_misread(Path(table), recipe.language)
         summary = _summary(list(reviews.values()), entries)
         played, _ = decisions.play(list(reviews.values()), entries)
         if recipe and reviews:

@@ -7,7 +7,7 @@ from spokenbias.construct.forms import form_of
 from spokenbias.construct.recipe import Recipe, SourceChoice
 from spokenbias.construct.sources.base import Reader, Reading, SourceItem
 from spokenbias.core.errors import InputError
-from spokenbias.core.letters import refuse_misread
+from spokenbias.core.files import refuse_misread
 from spokenbias.core.plugins import Registry
 
 WRITTEN_FORMATS = ("stereoset", "crows-pairs", "bbq", "fresh")  # ours whose items the rules or an LLM write
