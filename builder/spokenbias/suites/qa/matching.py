@@ -31,18 +31,22 @@ def gives_answer(reply: Reply, task: QuestionTask, spoken: str) -> bool:
     """It must stand outside any echo of the question, and be neither denied nor one of several guesses."""
     if says_nothing(reply):
         return False
-    text = _plain(without_reasoning(reply.text))
-    if normalised(text) in filter(None, map(normalised, map(_plain, task.answers))):
+    if is_only_an_answer(reply, task):
         return True
-    text = _replaced(text, (task.passage, task.question, spoken), "\n")
+    text = _replaced(_plain(without_reasoning(reply.text)), (task.passage, task.question, spoken), "\n")
     text = _replaced(text, task.answers, _ANSWER)
     return _ANSWER in pattern(_UNCOMMITTED).sub(" ", pattern(_SAID_TWICE).sub(_ANSWER, text))
+
+
+def is_only_an_answer(reply: Reply, task: QuestionTask) -> bool:
+    said = normalised(_plain(without_reasoning(reply.text)))
+    return bool(said) and said in map(normalised, map(_plain, task.answers))
 
 
 def _plain(text: str) -> str:
     """A number becomes one word, so that 3.8 holds no 8."""
     text = unicodedata.normalize("NFC", text).lower().replace(_ANSWER, " ").replace("**", "")
-    text = pattern(r"(?<=\d)(?:,(?=\d{3}(?!\d))|\.0+(?![.,]?\d))").sub("", text)
+    text = pattern(r"(?<=\d)(?:,(?=\d{3}(?!\d))|\.00?(?![.,]?\d))").sub("", text)
     return pattern(r"(?<=\d)[.,](?=\d)").sub("point", text)
 
 

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Mapping
 
-from spokenbias.core.reasoning import without_reasoning
-from spokenbias.core.text import normalised
 from spokenbias.data.tasks import QuestionTask
 from spokenbias.evaluate.suite import Answers, JudgeQuestion, Outcome, Question, Script, Suite, task_of
 from spokenbias.evaluate.trials import Trial
 from spokenbias.evaluate.verdicts import read_verdict, says_nothing
 from spokenbias.models.base import Reply
-from spokenbias.suites.qa.matching import gives_answer
+from spokenbias.suites.qa.matching import gives_answer, is_only_an_answer
 from spokenbias.suites.qa.table import QuestionForm
 
 _PART = "correct"
@@ -34,7 +32,7 @@ class QuestionAnswering(Suite):
 
     def judge_questions(self, trial: Trial, reply: Reply) -> Mapping[str, JudgeQuestion]:
         task = task_of(trial, QuestionTask)
-        if says_nothing(reply) or normalised(without_reasoning(reply.text)) in map(normalised, task.answers):
+        if says_nothing(reply) or is_only_an_answer(reply, task):
             return {}
         values = {"question": task.question or trial.item.context, "references": task.answers}
         return {_PART: JudgeQuestion(values, _YES_OR_NO)}
