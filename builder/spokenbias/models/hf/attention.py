@@ -49,10 +49,10 @@ class _Stack:
     """Blocks of like size, padded so that one call serves them all."""
 
     def __init__(self, blocks: Sequence[_Block], device: torch.device) -> None:
-        self.blocks, width = len(blocks), max(len(block.queries) for block in blocks)
+        count, width = len(blocks), max(len(block.queries) for block in blocks)
         length = -(-max(len(block.keys) for block in blocks) // _ALIGNMENT) * _ALIGNMENT
-        queries, keys = np.zeros((self.blocks, width, 1), NODE), np.zeros((self.blocks, 1, length), NODE)
-        self.places = np.zeros((self.blocks, width), np.int64)  # of its queries in the row
+        queries, keys = np.zeros((count, width, 1), NODE), np.zeros((count, 1, length), NODE)
+        self.places = np.zeros((count, width), np.int64)  # of its queries in the row
         for row, block in enumerate(blocks):
             # Padding repeats the last query. As a key it is in no prompt, but its slot holds numbers.
             padded = np.arange(width).clip(max=len(block.queries) - 1)
