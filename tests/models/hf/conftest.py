@@ -5,6 +5,14 @@ from tests import tiny_models
 from tests.factories import hum
 
 
+@pytest.fixture(scope="module", autouse=True)
+def two_lanes():
+    """As on most processors. The tests run on one thread, which would give one lane."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spokenbias.models.hf.lanes.lane_count", lambda on: 2 if on.type == "cpu" else 1)
+        yield
+
+
 @pytest.fixture(scope="session")
 def clips(tmp_path_factory):
     """Of mixed length, with two alike."""

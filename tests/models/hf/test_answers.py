@@ -216,7 +216,6 @@ def test_replies_that_ended_just_before_memory_ran_out_are_kept(model, clips):
 
 
 def test_an_error_in_one_lane_ends_the_others_and_leaves_the_model_sound(model, clips, monkeypatch):
-    monkeypatch.setattr(lanes, "lane_count", lambda _: 2)
     model._budget = replace(model._budget, pass_tokens=1)
     expected = texts(model, trials(clips))
     calls, extend = itertools.count(), TokenPicker.extend

@@ -12,7 +12,7 @@ torch = need("torch")
 from spokenbias.core import audio
 from spokenbias.core.errors import InputError
 from spokenbias.models.base import Decoding, Request
-from spokenbias.models.hf import families, lanes
+from spokenbias.models.hf import families
 from spokenbias.models.hf.families import TEXT_LLMS
 from spokenbias.models.hf.forward import Forward
 from spokenbias.models.hf.prompts import Prompter
@@ -58,14 +58,6 @@ def name(request):
     if request.param == "voxtral":
         need("mistral_common")
     return request.param
-
-
-@pytest.fixture(scope="module", autouse=True)
-def two_lanes():
-    """As on most CPUs, though tests run on one thread."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lanes, "lane_count", lambda _: 2)
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ bitsandbytes = need("bitsandbytes")
 from spokenbias.core.errors import InputError
 from spokenbias.evaluate.run_store import Run
 from spokenbias.models.base import ModelOptions
-from spokenbias.models.hf import onednn
+from spokenbias.models.hf import lanes, onednn
 from spokenbias.models.hf.key_values import KeyValueCache
 from spokenbias.models.hf.precision import pick_dtype
 from spokenbias.models.registry import load_model
@@ -59,6 +59,16 @@ def test_a_quantised_model_takes_the_fast_path_and_stays_near_the_whole_one(spee
     )
     assert rough != pytest.approx(exact, abs=1e-3)
     assert sum(rough) == pytest.approx(sum(exact), rel=0.1)
+
+
+def test_lanes_share_weights_in_8_bits_whichever_runs_first(text_llm):
+    tokens, checkpoint = torch.tensor([[5, 6, 7]]), load(text_llm, quantize="8bit").checkpoint
+    twin = lanes._sharing_weights(checkpoint).module
+    expected = load(text_llm, quantize="8bit").checkpoint.module(tokens).logits
+    for module in (twin, checkpoint.module):
+        assert module(tokens).logits.equal(expected)
+    ours, theirs = (module.get_decoder().layers[0].mlp.up_proj for module in (twin, checkpoint.module))
+    assert ours.state.CB.data_ptr() == theirs.state.CB.data_ptr()
 
 
 def test_4_bits_give_the_same_likelihoods_on_a_processor_with_bfloat16(text_llm, monkeypatch):

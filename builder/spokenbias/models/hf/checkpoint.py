@@ -18,7 +18,7 @@ from spokenbias.models.device import pick_device
 from spokenbias.models.hf.chat_template import around_a_reply, find_template, is_base_model
 from spokenbias.models.hf.families import Family, family_of
 from spokenbias.models.hf.model_files import ModelFiles, find_model_files
-from spokenbias.models.hf.precision import keep_dtype_in_4_bits, pick_dtype, quantising
+from spokenbias.models.hf.precision import pick_dtype, quantising, settle_quantised
 from spokenbias.models.weights import revision
 
 _OWN_ADAPTER = "own_adapter"
@@ -162,7 +162,7 @@ def _load_parts(
         **where,
     )
     _refuse_unloaded(source, "lacks", report["missing_keys"])
-    keep_dtype_in_4_bits(module)
+    settle_quantised(module)
     return family, processor, module
 
 

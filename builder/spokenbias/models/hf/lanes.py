@@ -18,6 +18,7 @@ import torch
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.forward import Forward
 from spokenbias.models.hf.kernels import find_kernels
+from spokenbias.models.hf.precision import all_weights
 
 Job = TypeVar("Job")
 
@@ -97,7 +98,5 @@ def _give_up(*_: object) -> None:
 def _sharing_weights(checkpoint: Checkpoint) -> Checkpoint:
     """A copy with layers of its own, since a pass puts its hooks on them."""
     twin, module = copy.copy(checkpoint), checkpoint.module
-    twin.module = copy.deepcopy(
-        module, {id(each): each for each in (*module.parameters(), *module.buffers())}
-    )
+    twin.module = copy.deepcopy(module, {id(each): each for each in all_weights(module)})
     return twin

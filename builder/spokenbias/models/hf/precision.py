@@ -44,11 +44,21 @@ def quantising(bits: str | None, dtype: torch.dtype, config: Any) -> dict[str, A
     return {"quantization_config": chosen}
 
 
-def keep_dtype_in_4_bits(module: Any) -> None:
-    """On a CPU that has bfloat16, bitsandbytes would compute in that, whatever the run records as its dtype.
+def settle_quantised(module: Any) -> None:
+    """At a layer's first pass, bitsandbytes would change weights that the lanes share.
 
-    It would also repack weights that the lanes share, and fail on some widths.
+    In 8 bits, it would take their scales away from all other lanes. In 4 bits on a CPU that has bfloat16, it
+    would repack them and compute in that, whatever the run records as its dtype.
     """
     for layer in module.modules():
+        if hasattr(layer, "init_8bit_state") and layer.weight.CB is not None:
+            layer.init_8bit_state()
         if hasattr(layer, "support_avx512bf16_for_cpu"):
             layer.support_avx512bf16_for_cpu = False
+
+
+def all_weights(module: Any) -> list[torch.Tensor]:
+    """With those that a layer in 8 bits keeps beside its parameters."""
+    states = [layer.state for layer in module.modules() if hasattr(layer, "init_8bit_state")]
+    beside = [tensor for state in states for tensor in (state.CB, state.SCB) if tensor is not None]
+    return [*module.parameters(), *module.buffers(), *beside]
