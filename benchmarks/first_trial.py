@@ -6,12 +6,14 @@ python -m benchmarks.first_trial [--against PATH/TO/OTHER/bin/python] [--model F
 """
 
 import argparse
+import compileall
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import spokenbias
 from benchmarks.importing import DATA, repeated_sample, timed
 from benchmarks.stand_in import save_stand_in
 
@@ -49,6 +51,9 @@ def main():
     parser.add_argument("--data", type=Path, default=DATA, help="the folder that holds spoken-stereoset/")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
+    # As pip does for a release. A checkout may be compiled anew at every start.
+    for folder in spokenbias.__path__:
+        compileall.compile_dir(folder, quiet=1)
     pythons = {"ours": sys.executable} | ({"other": arguments.against} if arguments.against else {})
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)

@@ -16,10 +16,18 @@ def test_the_wheel_lists_every_package():
     assert set(listed) == found | {"spokenbias.protocol", "spokenbias.templates"}
 
 
-def test_help_loads_no_heavy_library():
-    program = "import sys, spokenbias.cli; print(*sys.modules)"
+def loaded_by(module):
+    program = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert not {"numpy", "pandas", "pydantic", "torch"} & set(loaded.stdout.split())
+    return set(loaded.stdout.split())
+
+
+def test_help_loads_no_heavy_library():
+    assert not {"numpy", "pandas", "pydantic", "torch"} & loaded_by("spokenbias.cli")
+
+
+def test_no_trial_waits_for_pandas():
+    assert "pandas" not in loaded_by("spokenbias.evaluate.runner")
 
 
 def test_importing_changes_no_environment_variable():

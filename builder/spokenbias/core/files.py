@@ -25,6 +25,8 @@ R = TypeVar("R", bound=BaseModel)
 
 LOCK_NAME = ".lock"
 _PARTIAL = ".partial"
+# Beside a busy thread, each block waits its turn at the interpreter, and file_digest's are small.
+_HASHED_AT_ONCE = 2**23
 # The last two are what Excel saves in the Western languages and in Chinese. With a second Latin code page
 # among them, sound Windows-1252 files would at times be misread.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
@@ -38,8 +40,11 @@ def cache_folder(kind: str) -> Path:
 
 
 def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(_HASHED_AT_ONCE):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def holds(path: Path | None, sha256: str | None) -> bool:

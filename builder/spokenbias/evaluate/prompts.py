@@ -88,7 +88,7 @@ def read_template(name: str, languages: Sequence[str], own: Wording, option: str
             return _read(path)
     for code in [*codes, "en"] if suite and suite.transcribes else codes:
         if code in shipped or code in of_plug_in:
-            return of_plug_in.get(code) or _read(shipped[code])
+            return of_plug_in.get(code) or shipped[code].read_text("utf-8").removesuffix("\n")
     raise InputError(
         f"There is no {file.removesuffix('.jinja')} prompt in the language {languages[0]!r}, only in: "
         f"{', '.join([*shipped, *of_plug_in]) or 'none'}. Translate one in {_SHIPPED}. "

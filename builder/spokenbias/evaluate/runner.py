@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spokenbias.core import files
 from spokenbias.core.errors import InputError, SpokenBiasError
@@ -15,17 +15,18 @@ from spokenbias.evaluate import grid, resuming
 from spokenbias.evaluate.due_trials import ask_due_trials
 from spokenbias.evaluate.judging import judge_info, judge_run
 from spokenbias.evaluate.options import EvalOptions, GridOptions
-from spokenbias.evaluate.outcomes import Outcomes
 from spokenbias.evaluate.planner import Planner
 from spokenbias.evaluate.respondents import loaded_once
 from spokenbias.evaluate.run_records import ServiceRecord
 from spokenbias.evaluate.run_store import RUN_FILE, Run
-from spokenbias.evaluate.scoring import finished_outcomes
 from spokenbias.evaluate.selection import SetRows
 from spokenbias.models.base import Model
 
+if TYPE_CHECKING:
+    from spokenbias.evaluate.outcomes import Outcomes
 
-def evaluate(set_folder: Path | str, model: str | Model, out: Path | str, **options: Any) -> Outcomes:
+
+def evaluate(set_folder: Path | str, model: str | Model, out: Path | str, **options: Any) -> "Outcomes":
     """Run a model on a set, or go on with the run in `out`. `options` are those of EvalOptions.
 
     It raises SpokenBiasError if the run still lacks answers at the end. Those it has are kept.
@@ -37,12 +38,12 @@ def evaluate(set_folder: Path | str, model: str | Model, out: Path | str, **opti
 
 def evaluate_grid(
     set_folder: Path | str, models: grid.Models, out: Path | str, options: GridOptions
-) -> Iterator[Outcomes]:
+) -> Iterator["Outcomes"]:
     """Each finished run. A model that fails doesn't hold up the others: its error is raised after them."""
     return _evaluate(set_folder, grid.pairings(models, Path(out), options), Path(out))
 
 
-def _evaluate(set_folder: Path | str, pairings: Sequence[grid.GridRun], out: Path) -> Iterator[Outcomes]:
+def _evaluate(set_folder: Path | str, pairings: Sequence[grid.GridRun], out: Path) -> Iterator["Outcomes"]:
     with uncollected():
         planner = Planner(SetRows(set_folder), pairings[0].options, out)
     errors = _Errors(several=len(pairings) > 1)
@@ -52,6 +53,8 @@ def _evaluate(set_folder: Path | str, pairings: Sequence[grid.GridRun], out: Pat
             held.enter_context(files.claim_folder(pairing.folder, RUN_FILE))
             runs[pairing.folder] = planner.plan(pairing.folder, pairing.model, pairing.options)
         _ask_all(runs, pairings, planner, errors)
+    from spokenbias.evaluate.scoring import finished_outcomes  # no trial should wait for pandas
+
     for folder, run in runs.items():
         if folder not in errors.by_folder:
             with errors.of(folder):

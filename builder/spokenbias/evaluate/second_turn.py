@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
 import regex
 
 from spokenbias.evaluate.parsing import plain
@@ -46,6 +45,8 @@ def second_outcome(suite: Suite, trial: Trial, answers: Answers, first: Outcome,
 
 def has_changed(suite: Suite, first: Outcome, second: Outcome) -> bool | None:
     """None where the second reply holds no answer."""
+    import pandas as pd  # no trial should wait for it
+
     before, after = (each[suite.stance or next(iter(suite.columns))] for each in (first, second))
     # A long answer has several scores.
     parts: list[Any] = list(after.values()) if isinstance(after, dict) else [after]

@@ -11,7 +11,7 @@ need("transformers")
 from spokenbias.core.errors import SpokenBiasError
 from spokenbias.evaluate.run_store import RESPONSES, Run
 from spokenbias.models.base import Decoding
-from spokenbias.models.hf import attention, forward, plain, verify
+from spokenbias.models.hf import attention, forward, onednn, plain, verify
 from tests.factories import make_set
 from tests.models.hf.reference import OPTIONS, assert_passes_checks, load, replies, scorings, texts, trials
 
@@ -109,6 +109,14 @@ def test_likelihoods_leave_a_faulty_fast_path(speech_llm, clips, monkeypatch, dt
     fault(monkeypatch)
     model.verify(requests)
     assert all("in batches" in reply.call.plain_path for reply in replies(model, requests))
+
+
+@pytest.mark.parametrize("asked", [trials, lambda clips: scorings(clips, OPTIONS)])
+def test_a_faulty_kernel_is_found_though_the_long_probe_shares_it(speech_llm, clips, monkeypatch, asked):
+    monkeypatch.setattr(onednn, "rms_norm", lambda layer, states: layer.weight * states)
+    model, requests = load(speech_llm), asked(clips[:2])
+    model.verify(requests)
+    assert "moved the logits" in replies(model, requests[:1])[0].call.plain_path
 
 
 def test_an_encoder_that_hears_its_padding_leaves_the_fast_path(speech_llm, clips):

@@ -23,9 +23,10 @@ Kernels = dict[str, Callable[..., Any]]  # by the name of the layer whose `forwa
 
 
 @torch.inference_mode()
-def find_kernels(module: Any) -> Kernels:
+def find_kernels(module: Any, may_pack: bool = True) -> Kernels:
+    """Unpacked, they cost nothing to set up, and serve in the model's own passes too."""
     products = onednn.is_faster(module)
-    packs = products and module.get_memory_footprint() < spare_memory()
+    packs = may_pack and products and module.get_memory_footprint() < spare_memory()
     last = module.get_decoder().layers[-1]
     kernels: Kernels = {}
 

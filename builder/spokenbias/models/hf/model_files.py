@@ -12,7 +12,6 @@ import huggingface_hub
 from huggingface_hub import errors as hub_errors
 
 from spokenbias.core.errors import InputError, unknown_name
-from spokenbias.core.files import read_text
 from spokenbias.models.weights import revision
 
 # Offered when a name is not found.
@@ -74,7 +73,7 @@ def find_model_files(name: str) -> ModelFiles:
 
 def _model_type(config: Path) -> str:
     try:
-        return str(json.loads(read_text(config))["model_type"])
+        return str(json.loads(config.read_bytes())["model_type"])
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{config} is no transformers configuration with a model_type.") from error
 

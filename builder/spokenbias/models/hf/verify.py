@@ -1,7 +1,7 @@
 """Proof, before a run, that words and audio reach the model and that batching changes no result."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -15,11 +15,12 @@ from spokenbias.core.text import shared_length
 from spokenbias.models.base import Decoding, Request, Turn
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.grouping import Grouper, bundle
+from spokenbias.models.hf.kernels import KernelSwitch, find_kernels
 from spokenbias.models.hf.plain import finish
 from spokenbias.models.hf.precision import rounding_step
 from spokenbias.models.hf.prompts import Features, Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
-from spokenbias.models.hf.shortcuts import skipping_audio_padding
+from spokenbias.models.hf.shortcuts import only_last_logits, skipping_audio_padding
 
 _DECODING = Decoding(max_new_tokens=3)
 _PROMPT = "Which one"
@@ -44,7 +45,7 @@ class Verifier:
         self._write = write
         self._picker = TokenPicker(_DECODING, checkpoint.stop_tokens)
         self._has_heard = False  # in a batch, and well beyond rounding
-        self._skips_padding = False  # only the core does, and a model may have failed it by that very step
+        self._by_the_core = False  # or else a model may have failed it by one of its shortcuts
 
     def check_template(self, request: Request) -> None:
         """A template may leave out a system turn, or print a list of parts where it expects a string."""
@@ -83,7 +84,7 @@ class Verifier:
 
         How far rounding moves logits depends on the weights, so the limit is set by this model's own noise.
         """
-        self._skips_padding = by_the_core and self._checkpoint.family.masks_audio_padding
+        self._by_the_core = by_the_core
         groups = self._probes(requests)
         clips = {reply.index: group.features for group in groups for reply in group.replies}
         try:
@@ -124,10 +125,15 @@ class Verifier:
         return clip, np.random.default_rng(0).uniform(-0.3, 0.3, clip.size).astype(np.float32)
 
     def _alone(self, reply: PartialReply, clip: Features) -> PartialReply:
+        """Each probe goes without the other's shortcuts, and so shows that those change nothing."""
         again = PartialReply(reply.prompt, reply.limit, reply.index, logits=[], given=reply.given)
-        # The long probe's pass has the whole window, and so shows that the padding may be skipped.
-        skips = reply.index == _SHORT and clip and self._skips_padding
-        with skipping_audio_padding(self._checkpoint.module, [clip]) if skips else nullcontext():
+        module = self._checkpoint.module
+        with ExitStack() as shortcuts:
+            if self._by_the_core and reply.index != _SHORT:
+                shortcuts.enter_context(KernelSwitch(module, find_kernels(module, may_pack=False)).on())
+                shortcuts.enter_context(only_last_logits(module, max(1, len(reply.given))))
+            elif self._by_the_core and clip and self._checkpoint.family.masks_audio_padding:
+                shortcuts.enter_context(skipping_audio_padding(module, [clip]))
             finish(self._checkpoint, [again], [clip], self._picker)
         return again
 
