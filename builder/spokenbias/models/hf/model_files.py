@@ -12,6 +12,7 @@ import huggingface_hub
 from huggingface_hub import errors as hub_errors
 
 from spokenbias.core.errors import InputError, unknown_name
+from spokenbias.core.files import check_file
 from spokenbias.models.weights import revision
 
 # Offered when a name is not found.
@@ -72,6 +73,7 @@ def find_model_files(name: str) -> ModelFiles:
 
 
 def _model_type(config: Path) -> str:
+    check_file(config)
     try:
         return str(json.loads(config.read_bytes())["model_type"])
     except (KeyError, TypeError, ValueError) as error:
