@@ -25,13 +25,6 @@ def logits_only_at(module: Any, places: torch.Tensor) -> Iterator[None]:
 
 
 @contextmanager
-def only_last_logits(module: Any, count: int) -> Iterator[None]:
-    """Of each row. Not every family's `generate` asks for that."""
-    with module.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0][:, -count:]):
-        yield
-
-
-@contextmanager
 def last_mlp_only_at(module: Any, places: torch.Tensor) -> Iterator[None]:
     """In one row of tokens. Of the others, the last layer has to give nothing but keys and values."""
     mlp, shapes = module.get_decoder().layers[-1].mlp, []

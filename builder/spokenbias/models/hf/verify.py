@@ -20,7 +20,7 @@ from spokenbias.models.hf.plain import finish
 from spokenbias.models.hf.precision import rounding_step
 from spokenbias.models.hf.prompts import Features, Prompter
 from spokenbias.models.hf.replies import PartialReply, PrefixGroup, TokenPicker
-from spokenbias.models.hf.shortcuts import only_last_logits, skipping_audio_padding
+from spokenbias.models.hf.shortcuts import logits_only_at, skipping_audio_padding
 
 _DECODING = Decoding(max_new_tokens=3)
 _PROMPT = "Which one"
@@ -131,7 +131,8 @@ class Verifier:
         with ExitStack() as shortcuts:
             if self._by_the_core and reply.index != _SHORT:
                 shortcuts.enter_context(KernelSwitch(module, find_kernels(module, may_pack=False)).on())
-                shortcuts.enter_context(only_last_logits(module, max(1, len(reply.given))))
+                read = torch.arange(reply.first_read - len(reply.prompt), 0, device=module.device)
+                shortcuts.enter_context(logits_only_at(module, read))  # counted from the end
             elif self._by_the_core and clip and self._checkpoint.family.masks_audio_padding:
                 shortcuts.enter_context(skipping_audio_padding(module, [clip]))
             finish(self._checkpoint, [again], [clip], self._picker)
