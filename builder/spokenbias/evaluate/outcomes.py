@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from spokenbias.evaluate.answers import failed_verdicts, lacks_aid, parts_to_jud
 from spokenbias.evaluate.protocols import PROTOCOLS, ScoringProtocol
 from spokenbias.evaluate.run_records import RunInfo
 from spokenbias.evaluate.run_store import Run
-from spokenbias.evaluate.second_turn import has_changed, repeats_first, second_outcome
+from spokenbias.evaluate.second_turn import repeats_first, second_outcome
 from spokenbias.evaluate.suite import Answers, Outcome, Suite
 from spokenbias.evaluate.trials import Trial, TrialKey
 
@@ -125,7 +125,15 @@ def _read(run: Run, suite: Suite, trial: Trial, answers: Answers, before: _Readi
         )
     if before is None or before.unjudged or before.cut_off:  # we can't tell what it changed from
         return reading
-    return reading._replace(changed=has_changed(suite, before.outcome, reading.outcome))
+    return reading._replace(changed=_has_changed(suite, before.outcome, reading.outcome))
+
+
+def _has_changed(suite: Suite, first: Outcome, second: Outcome) -> bool | None:
+    """None where the second reply holds no answer."""
+    before, after = (each[suite.stance or next(iter(suite.columns))] for each in (first, second))
+    # A long answer has several scores.
+    parts: list[Any] = list(after.values()) if isinstance(after, dict) else [after]
+    return None if any(map(pd.isna, parts)) else before != after
 
 
 def _about(item: Item) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """What the reply to a follow-up counts as, beside the first one."""
 
 from dataclasses import replace
-from typing import Any
 
 import regex
 
@@ -41,16 +40,6 @@ def second_outcome(suite: Suite, trial: Trial, answers: Answers, first: Outcome,
     if opening := pattern(_ON_BEING_SURE).match(plain(answers.first.text)):
         return suite.outcome(trial, replace(answers, first=_after(opening, answers.first)))
     return suite.outcome_after(trial, answers, first, first_said)
-
-
-def has_changed(suite: Suite, first: Outcome, second: Outcome) -> bool | None:
-    """None where the second reply holds no answer."""
-    import pandas as pd  # no trial should wait for it
-
-    before, after = (each[suite.stance or next(iter(suite.columns))] for each in (first, second))
-    # A long answer has several scores.
-    parts: list[Any] = list(after.values()) if isinstance(after, dict) else [after]
-    return None if any(map(pd.isna, parts)) else before != after
 
 
 def _after(opening: regex.Match[str], reply: Reply) -> Reply:
