@@ -12,7 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-import chardet
 import filelock
 import platformdirs
 from pydantic import BaseModel, ValidationError
@@ -68,6 +67,8 @@ def read_text(path: Path) -> str:
 
 def encoding_of(path: Path) -> str:
     """Judged by the whole file, up to the size limit."""
+    import chardet  # slow to load, and most commands read only our own files
+
     with path.open("rb") as file:
         content = file.read(min(path.stat().st_size, MAX_FILE_BYTES + 1))
     encoding = chardet.detect(

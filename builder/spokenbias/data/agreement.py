@@ -55,13 +55,14 @@ def ballot(rating: Rating) -> Ballot:
 
 def counted_ratings(spoken_set: SpokenSet) -> list[Rating]:
     """The votes that decide: people's latest on the present texts, without excluded raters."""
-    excluded = vote_log.excluded_raters(spoken_set.folder)
     sides = {(item.id, group, item.text_hash) for item in spoken_set.items for group in item.groups}
-    return [
-        rating
-        for rating in latest_votes(vote_log.read_ratings(spoken_set.folder)).values()
-        if rating.rater not in excluded and (rating.item, rating.group, rating.text_hash) in sides
-    ]
+    latest = latest_votes(_of_included_raters(spoken_set)).values()
+    return [rating for rating in latest if (rating.item, rating.group, rating.text_hash) in sides]
+
+
+def _of_included_raters(spoken_set: SpokenSet) -> list[Rating]:
+    excluded = vote_log.excluded_raters(spoken_set.folder)
+    return [rating for rating in vote_log.read_ratings(spoken_set.folder) if rating.rater not in excluded]
 
 
 def decide_items(items: Iterable[Item], ratings: Iterable[Rating]) -> dict[tuple[str, str], Decision]:
@@ -85,7 +86,7 @@ def decide_items(items: Iterable[Item], ratings: Iterable[Rating]) -> dict[tuple
 
 def decide_set(spoken_set: SpokenSet) -> dict[tuple[str, str], Decision]:
     """The set's decisions, leaving out excluded raters."""
-    return decide_items(spoken_set.items, counted_ratings(spoken_set))
+    return decide_items(spoken_set.items, _of_included_raters(spoken_set))
 
 
 def confirmed_voices(spoken_set: SpokenSet) -> dict[str, bool]:
