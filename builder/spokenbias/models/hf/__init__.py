@@ -9,12 +9,13 @@ from spokenbias.models.hf.model_files import find_model_files
 
 @uncollected()
 def load(name: str, options: ModelOptions) -> Model:
-    for module in ("torch", "transformers", "accelerate"):
-        require(module, "hf")
+    require("transformers", "hf")
     source = find_model_files(name)
     if source.model_type == "whisper":
         return Transcriber(name, options)
     with source.hashed_meanwhile():
+        for module in ("torch", "accelerate"):
+            require(module, "hf")
         from spokenbias.models.hf.checkpoint import load_checkpoint
         from spokenbias.models.hf.model import LocalModel
 
