@@ -59,10 +59,7 @@ class FusedLayer:
         self._key_heads = attention.config.num_key_value_heads
         # Folded into the products' weights, their factors would round those a second time.
         self._attention_norm, self._mlp_norm = layer.input_layernorm, layer.post_attention_layernorm
-        turned = (self._heads + self._key_heads) * self._size
-        order = torch.arange(turned + self._key_heads * self._size)
-        order[:turned] = order[:turned].view(-1, 2, self._size // 2).mT.flatten()
-        self._qkv = _joined(attention.q_proj, attention.k_proj, attention.v_proj, order=order)
+        self._qkv = _joined(attention)
         self._out = Product(attention.o_proj.weight, attention.o_proj.bias)
         self._gate = Product(mlp.gate_proj.weight, mlp.gate_proj.bias)
         self._up = Product(mlp.up_proj.weight, mlp.up_proj.bias)
@@ -103,7 +100,13 @@ def _turn(heads: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> None:
     heads.copy_(exact)
 
 
-def _joined(*layers: Any, order: torch.Tensor) -> Product:
-    weight = torch.cat([layer.weight for layer in layers])[order]
-    bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])[order]
-    return Product(weight, bias)
+def _joined(attention: Any) -> Product:
+    """Queries, keys and values in one product, in which the numbers that turn together lie side by side."""
+    layers, half = (attention.q_proj, attention.k_proj, attention.v_proj), attention.head_dim // 2
+
+    def join(query: Any, key: Any, value: Any) -> torch.Tensor:
+        paired = [rows.unflatten(0, (-1, 2, half)).transpose(1, 2) for rows in (query, key)]
+        return torch.cat([*paired, value.unflatten(0, (-1, half, 2))]).flatten(0, 2)
+
+    bias = None if layers[0].bias is None else join(*(layer.bias for layer in layers))
+    return Product(join(*(layer.weight for layer in layers)), bias)
