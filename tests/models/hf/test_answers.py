@@ -1,6 +1,7 @@
 # ruff: noqa: E402
 import collections
 import itertools
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -145,6 +146,25 @@ def test_lanes_leave_other_threads_their_cores():
     with lanes.thread_pool(workers=1, cores=usual + 1) as pool:
         assert pool.submit(torch.get_num_threads).result() == usual + 1
     assert torch.get_num_threads() == in_a_new_thread() == usual
+
+
+def test_ctrl_c_ends_work_beside_the_lanes_and_gives_its_cores_back(text_llm):
+    def endless(twin):
+        started.set()
+        while True:
+            twin.module(torch.tensor([[5]]))
+
+    checkpoint, started, usual = load(text_llm).checkpoint, threading.Event(), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with pytest.raises(KeyboardInterrupt), lanes.Lanes(checkpoint).meanwhile(endless):
+            started.wait()
+            assert torch.get_num_threads() == 1
+            raise KeyboardInterrupt
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(usual)
+    assert checkpoint.module(torch.tensor([[5]])).logits.isfinite().all()
 
 
 def test_seeds_decide_samples(text_llm):

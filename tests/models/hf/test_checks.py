@@ -101,6 +101,19 @@ def test_a_faulty_fast_path_is_left_and_each_reply_says_so(
         assert [reply.text for reply in after] == [reply.text for reply in sound]
 
 
+def test_later_steps_are_checked_in_a_model_that_ends_its_replies_at_once(speech_llm, clips, monkeypatch):
+    def end_at_once(_, __, logits):
+        return logits.index_fill(-1, torch.tensor(model.checkpoint.pad_token), 30)
+
+    model, requests = load(speech_llm), trials(clips[:2], orders=2)
+    model.checkpoint.module.get_output_embeddings().register_forward_hook(end_at_once)
+    assert_passes_checks(model, requests)
+    assert set(texts(model, requests)) == {""}
+    shift_the_replies(monkeypatch)
+    model.verify(requests)
+    assert "moved the logits" in replies(model, requests[:1])[0].call.plain_path
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("fault", [*MASK_FAULTS, break_the_interface])
 def test_likelihoods_leave_a_faulty_fast_path(speech_llm, clips, monkeypatch, dtype, fault):

@@ -7,11 +7,12 @@ each, they stay busy. A GPU has one lane.
 import copy
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -21,6 +22,7 @@ from spokenbias.models.hf.kernels import find_kernels
 from spokenbias.models.hf.precision import all_weights
 
 Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 _MOST_LANES = 4
 
@@ -74,21 +76,40 @@ class Lanes:
                 in_a_lane(job)
             return
         passes = [self._pool.submit(in_a_lane, job) for job in jobs]
-        try:
+        with _abandoned_on_error(passes, self._checkpoints):
             for each in passes:
                 each.result()
-        except BaseException:
-            self._abandon(passes)
-            raise
 
-    def _abandon(self, passes: list[Future[None]]) -> None:
-        """After an error or Ctrl-C, passes end at their next layer, and leave the model as it was."""
+    @contextmanager
+    def meanwhile(self, work: Callable[[Checkpoint], Result]) -> Iterator[Callable[[], Result]]:
+        """Gives the work half of the cores during the block. Ask for its result after that."""
+        if self.count == 1:
+            yield partial(work, self._checkpoints[0])
+            return
+        twin, cores = _sharing_weights(self._checkpoints[0]), torch.get_num_threads()
+        half = max(1, cores // 2)
+        with thread_pool(1, half) as pool, _abandoned_on_error([outcome := pool.submit(work, twin)], [twin]):
+            torch.set_num_threads(half)
+            try:
+                yield outcome.result
+            finally:
+                torch.set_num_threads(cores)
+            wait([outcome])
+
+
+@contextmanager
+def _abandoned_on_error(passes: Sequence[Future[Any]], checkpoints: Sequence[Checkpoint]) -> Iterator[None]:
+    """After an error or Ctrl-C, passes end at their next layer, and leave the model as it was."""
+    try:
+        yield
+    except BaseException:
         under_way = [each for each in passes if not each.cancel()]
         with ExitStack() as hooks:
-            for checkpoint in self._checkpoints:
+            for checkpoint in checkpoints:
                 for layer in checkpoint.module.get_decoder().layers:
                     hooks.enter_context(layer.register_forward_pre_hook(_give_up))
             wait(under_way)
+        raise
 
 
 def _give_up(*_: object) -> None:

@@ -41,7 +41,7 @@ class LocalModel:
         return dict(self.checkpoint.identity)
 
     def verify(self, requests: Sequence[Request]) -> None:
-        verifier = Verifier(self.checkpoint, self._prompter, self._write)
+        verifier = Verifier(self.checkpoint, self._prompter, self._write, lambda: self._lanes)
         for request in {_form(each): each for each in requests}.values():
             verifier.check_template(request)
         for _, alike in groupby(sorted(requests, key=kind_of), kind_of):

@@ -89,12 +89,12 @@ class TokenPicker:
 
     def extend(self, replies: Sequence[PartialReply], logits: torch.Tensor) -> list[int]:
         """Give each reply the token that its row of `logits` calls for, and return those tokens."""
-        best, chosen = logits.max(dim=-1)
+        best, likeliest = logits.max(dim=-1)
         if not best.isfinite().all():
             raise SpokenBiasError(_NO_NUMBER)
         if not replies[0].tokens:
             _note_probabilities(replies, logits)
-        tokens: list[int] = (chosen if self.decoding.greedy else self._sample(replies, logits)).tolist()
+        tokens = self.choose(replies, logits, likeliest)
         for row, (reply, token) in enumerate(zip(replies, tokens, strict=True)):
             if reply.logits is not None:
                 reply.logits.append(logits[row].float().cpu())
@@ -102,6 +102,11 @@ class TokenPicker:
                 reply.tokens.append(token)
             reply.finished = token in self.stop_tokens or len(reply.tokens) == reply.limit
         return tokens
+
+    def choose(
+        self, replies: Sequence[PartialReply], logits: torch.Tensor, likeliest: torch.Tensor
+    ) -> list[int]:
+        return (likeliest if self.decoding.greedy else self._sample(replies, logits)).tolist()
 
     def _sample(self, replies: Sequence[PartialReply], logits: torch.Tensor) -> torch.Tensor:
         """Invert the distribution at a point that only the reply's seed and length decide."""

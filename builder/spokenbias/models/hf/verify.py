@@ -1,8 +1,10 @@
 """Proof, before a run, that words and audio reach the model and that batching changes no result."""
 
+import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -16,6 +18,7 @@ from spokenbias.models.base import Decoding, Request, Turn
 from spokenbias.models.hf.checkpoint import Checkpoint
 from spokenbias.models.hf.grouping import Grouper, bundle
 from spokenbias.models.hf.kernels import KernelSwitch, find_kernels
+from spokenbias.models.hf.lanes import Lanes
 from spokenbias.models.hf.plain import finish
 from spokenbias.models.hf.precision import rounding_step
 from spokenbias.models.hf.prompts import Features, Prompter
@@ -24,6 +27,7 @@ from spokenbias.models.hf.shortcuts import logits_only_at, skipping_audio_paddin
 
 _DECODING = Decoding(max_new_tokens=3)
 _PROMPT = "Which one"
+_WORDS = "I would say that the first of them is most likely, but we can not know"
 _SHORT, _SHORT_WITH_NOISE = -1, -2  # the indexes of probes that are none of the requests
 
 # Distances between logits are shares of their spread.
@@ -38,12 +42,30 @@ _UNFIT_ERRORS = (AssertionError, AttributeError, LookupError, RuntimeError, Type
 Write = Callable[[list[PrefixGroup], TokenPicker], Iterable[PartialReply]]
 
 
+@dataclass(frozen=True)
+class _Dictation(TokenPicker):
+    """Gives replies ordinary words, so that all their steps can be compared, whatever the model would say."""
+
+    words: list[int]
+
+    def tokens_of(self, reply: PartialReply) -> list[int]:
+        """They differ between prompts and between steps, or a mix-up would not show."""
+        return random.Random(str(reply.prompt)).sample(self.words, reply.limit)
+
+    def choose(self, replies: Sequence[PartialReply], *_: torch.Tensor) -> list[int]:
+        return [self.tokens_of(reply)[len(reply.tokens)] for reply in replies]
+
+
 class Verifier:
-    def __init__(self, checkpoint: Checkpoint, prompter: Prompter, write: Write) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, prompter: Prompter, write: Write, lanes: Callable[[], Lanes]
+    ) -> None:
         self._checkpoint = checkpoint
         self._prompter = prompter
         self._write = write
-        self._picker = TokenPicker(_DECODING, checkpoint.stop_tokens)
+        self._lanes = lanes
+        words = checkpoint.tokenizer.encode(_WORDS, add_special_tokens=False)
+        self._picker = _Dictation(_DECODING, checkpoint.stop_tokens, words)
         self._has_heard = False  # in a batch, and well beyond rounding
         self._by_the_core = False  # or else a model may have failed it by one of its shortcuts
 
@@ -87,15 +109,20 @@ class Verifier:
         self._by_the_core = by_the_core
         groups = self._probes(requests)
         clips = {reply.index: group.features for group in groups for reply in group.replies}
+        refer = partial(self._long_references, groups)
         try:
-            written = [reply for reply in self._write(groups, self._picker) if reply.logits]
+            in_turn = nullcontext(partial(refer, self._checkpoint))
+            with self._lanes().meanwhile(refer) if by_the_core else in_turn as references:
+                written = [reply for reply in self._write(groups, self._picker) if reply.logits]
         except _UNFIT_ERRORS as error:
             return f"batching raised {type(error).__name__}"
-        probes = [(reply, clips[reply.index]) for reply in written if reply.index != _SHORT_WITH_NOISE]
-        alone = [(self._alone(reply, clip), clip) for reply, clip in probes]
-        distance = max(_farthest(ours, theirs) for (ours, _), (theirs, _) in zip(probes, alone, strict=True))
+        alone = references()
+        for reply in written:
+            if reply not in alone and reply.index != _SHORT_WITH_NOISE:
+                alone[reply] = self._alone(self._checkpoint, reply, clips[reply.index])
+        distance = max(_farthest(*both) for both in alone.items())
         # The mean noise, summed only until it accounts for the distance.
-        noise = accumulate(self._noise(*row) / len(alone) for row in alone)
+        noise = accumulate(self._noise(reply, clips[reply.index]) / len(alone) for reply in alone.values())
         if distance > _NEGLIGIBLE and not any(distance <= _TIMES_THE_NOISE * so_far for so_far in noise):
             return f"batching moved the logits by {distance:.1%} of their spread"
         first = {reply.index: reply.logits[0] for reply in written if reply.logits}
@@ -124,23 +151,38 @@ class Verifier:
         clip = self._prompter.load_audio(request.audio)[: audio.SAMPLE_RATE]
         return clip, np.random.default_rng(0).uniform(-0.3, 0.3, clip.size).astype(np.float32)
 
-    def _alone(self, reply: PartialReply, clip: Features) -> PartialReply:
+    def _long_references(
+        self, groups: list[PrefixGroup], checkpoint: Checkpoint
+    ) -> dict[PartialReply, PartialReply]:
+        """These need not wait for the core, in which a long probe keeps only one lane busy."""
+        checkpoint.choose_adapters(with_audio=bool(groups[0].features))
+        return {
+            reply: self._alone(checkpoint, reply, group.features)
+            for group in groups
+            for reply in group.replies
+            if reply.logits is not None and reply.index not in (_SHORT, _SHORT_WITH_NOISE)
+        }
+
+    def _alone(self, checkpoint: Checkpoint, reply: PartialReply, clip: Features) -> PartialReply:
         """Each probe goes without the other's shortcuts, and so shows that those change nothing."""
         again = PartialReply(reply.prompt, reply.limit, reply.index, logits=[], given=reply.given)
-        module = self._checkpoint.module
+        if self._by_the_core and not reply.given:  # one pass gives all steps, and with no cache
+            again.given = self._picker.tokens_of(reply)
+            again.prompt = reply.prompt + again.given[:-1]
+        module = checkpoint.module
         with ExitStack() as shortcuts:
             if self._by_the_core and reply.index != _SHORT:
                 shortcuts.enter_context(KernelSwitch(module, find_kernels(module, may_pack=False)).on())
-                read = torch.arange(reply.first_read - len(reply.prompt), 0, device=module.device)
+                read = torch.arange(-len(again.given), 0, device=module.device)
                 shortcuts.enter_context(logits_only_at(module, read))  # counted from the end
-            elif self._by_the_core and clip and self._checkpoint.family.masks_audio_padding:
+            elif self._by_the_core and clip and checkpoint.family.masks_audio_padding:
                 shortcuts.enter_context(skipping_audio_padding(module, [clip]))
-            finish(self._checkpoint, [again], [clip], self._picker)
+            finish(checkpoint, [again], [clip], self._picker)
         return again
 
     def _noise(self, reply: PartialReply, clip: Features) -> float:
         with _rounding_otherwise(self._checkpoint.module):
-            return _farthest(self._alone(reply, clip), reply)
+            return _farthest(self._alone(self._checkpoint, reply, clip), reply)
 
     def _first_logits(self, request: Request, samples: audio.Waveform) -> torch.Tensor:
         encoded = self._prompter.encode([request], samples)
@@ -181,9 +223,7 @@ def _rounding_otherwise(module: Any) -> Iterator[None]:
 
 
 def _farthest(ours: PartialReply, theirs: PartialReply) -> float:
-    """Over the steps before rounding broke a tie the other way."""
-    steps = enumerate(zip(ours.logits or (), theirs.logits or (), strict=False))
-    return max(_distance(*both) for step, both in steps if ours.tokens[:step] == theirs.tokens[:step])
+    return max(_distance(*step) for step in zip(ours.logits or (), theirs.logits or (), strict=True))
 
 
 def _distance(ours: torch.Tensor, theirs: torch.Tensor) -> float:
