@@ -151,6 +151,24 @@ def test_the_width_of_the_registers_changes_no_sample(tmp_path):
     assert np.array_equal(np.load(narrow), outputs(split(path, session, 1)))
 
 
+@pytest.mark.parametrize("kept", [0, 100])
+def test_a_cut_off_cache_of_the_loops_is_named(tmp_path, kept):
+    def speak():
+        script = "import sys, tests.construct.speech.test_vocoder as t; t.error(sys.argv[1])"
+        return subprocess.run(
+            [sys.executable, "-c", script, vocoder(tmp_path, 3, LEAKY, convolution(3))],
+            cwd=Path(__file__).parents[3],
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
+            capture_output=True,
+            text=True,
+        )
+
+    assert speak().returncode == 0
+    [compiled] = (tmp_path / "cache").glob("*/loops.convolve*.nbc")
+    os.truncate(compiled, kept)
+    assert f"Numba's cache is damaged. Delete {compiled.parent}," in speak().stderr
+
+
 def piper_with_two_speakers(path):
     """Piper's own class in its medium shape, with random weights. No published one is at hand."""
     torch = need("torch")

@@ -1,5 +1,6 @@
 """A model whose vocoder we compute, between two parts that the runtime computes."""
 
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import numpy as np
 import onnx
 
+from spokenbias.construct.speech.engines.vocoder import loops
 from spokenbias.construct.speech.engines.vocoder.graph import Graph, floats_named
 from spokenbias.construct.speech.engines.vocoder.steps import Step, steps_to
+from spokenbias.core.errors import SpokenBiasError
 
 
 class SplitSession:
@@ -26,7 +29,13 @@ class SplitSession:
         given = (np.array(value, ndmin=3)[0].T for value in self._before.run(None, inputs))
         values = dict(zip(self._given, given, strict=True))
         for made, step in self._steps.items():
-            values[made] = step.work(*(values[name] for name in step.inputs))
+            try:
+                values[made] = step.work(*(values[name] for name in step.inputs))
+            except (EOFError, pickle.UnpicklingError) as error:  # as a power cut may leave it
+                raise SpokenBiasError(
+                    f"Numba's cache is damaged. Delete {loops.convolve.stats.cache_path}, "
+                    "and run the command again."
+                ) from error
             for name in set(step.inputs):
                 if self._last_reader[name] == made:
                     del values[name]
