@@ -111,8 +111,7 @@ class Verifier:
         clips = {reply.index: group.features for group in groups for reply in group.replies}
         refer = partial(self._long_references, groups)
         try:
-            in_turn = nullcontext(partial(refer, self._checkpoint))
-            with self._lanes().meanwhile(refer) if by_the_core else in_turn as references:
+            with self._lanes().meanwhile(refer) if by_the_core else nullcontext(dict) as references:
                 written = [reply for reply in self._write(groups, self._picker) if reply.logits]
         except _UNFIT_ERRORS as error:
             return f"batching raised {type(error).__name__}"
