@@ -130,6 +130,12 @@ def test_the_number_of_threads_changes_no_sample(tmp_path):
     assert np.array_equal(outputs(split(path, session, 3)), outputs(split(path, session, 1)))
 
 
+def in_a_new_process(script, *arguments, **settings):
+    """Numba reads its settings once, when it is loaded."""
+    command, root = [sys.executable, "-c", script, *arguments], Path(__file__).parents[3]
+    return subprocess.run(command, cwd=root, env=os.environ | settings, capture_output=True, text=True)
+
+
 WITHOUT_AVX_512 = """
 import sys
 from spokenbias.construct.speech.engines.vocoder.loops import COLUMNS
@@ -142,12 +148,7 @@ np.save(sys.argv[2], outputs(split(sys.argv[1], session, 1)))
 def test_the_width_of_the_registers_changes_no_sample(tmp_path):
     path, narrow = vocoder(tmp_path, 11, SNAKE, convolution(11, 3)), tmp_path / "narrow.npy"
     features = need("numba.core.codegen").get_host_cpu_features().replace("+avx512", "-avx512")
-    subprocess.run(
-        [sys.executable, "-c", WITHOUT_AVX_512, path, narrow],
-        cwd=Path(__file__).parents[3],
-        env=os.environ | {"NUMBA_CPU_FEATURES": features},
-        check=True,
-    )
+    in_a_new_process(WITHOUT_AVX_512, path, narrow, NUMBA_CPU_FEATURES=features).check_returncode()
     assert np.array_equal(np.load(narrow), outputs(split(path, session, 1)))
 
 
@@ -155,13 +156,8 @@ def test_the_width_of_the_registers_changes_no_sample(tmp_path):
 def test_a_cut_off_cache_of_the_loops_is_named(tmp_path, kept):
     def speak():
         script = "import sys, tests.construct.speech.test_vocoder as t; t.error(sys.argv[1])"
-        return subprocess.run(
-            [sys.executable, "-c", script, vocoder(tmp_path, 3, LEAKY, convolution(3))],
-            cwd=Path(__file__).parents[3],
-            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
-            capture_output=True,
-            text=True,
-        )
+        path = vocoder(tmp_path, 3, LEAKY, convolution(3))
+        return in_a_new_process(script, path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
 
     assert speak().returncode == 0
     [compiled] = (tmp_path / "cache").glob("*/loops.convolve*.nbc")
